@@ -1,0 +1,72 @@
+"""Run a whole recording through the engine."""
+
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from flightwatch.alerts.alert import Alert, AlertEvent, Evidence
+from flightwatch.bundle import Bundle
+from flightwatch.config import Config
+from flightwatch.detection.engine import Engine
+from flightwatch.detection.history import History
+from flightwatch.detection.status import Status
+from flightwatch.sources.recordings import read_recording
+from flightwatch.telemetry.samples import Batch
+
+
+@dataclass
+class Replay:
+    """What one recording showed of one vehicle."""
+
+    vehicle: str
+    status: Status
+    """At the end of the recording. For coverage over the whole of it, see `history`."""
+    history: History
+    alerts: list[Alert] = field(default_factory=list)
+    """In their final state, in the order they were raised."""
+    evidence: dict[str, Evidence] = field(default_factory=dict)
+    """By alert id."""
+
+
+def replay(
+    path: Path, bundle: Bundle, config: Config, progress: Callable[[float], None] | None = None
+) -> list[Replay]:
+    return replay_batches(read_recording(path, config, progress), bundle, config)
+
+
+def replay_batches(
+    batches: Iterable[Batch], bundle: Bundle, config: Config, *, keep_grid: bool = False
+) -> list[Replay]:
+    """With `keep_grid`, each history also holds every row of the grid, which training needs."""
+    engines: dict[str, Engine] = {}
+    events: dict[str, list[AlertEvent]] = {}
+    for batch in batches:
+        if not batch.samples:
+            continue
+        if batch.vehicle not in engines:
+            name = config.vehicle or batch.vehicle
+            if config.vehicle and engines:
+                name = f"{config.vehicle} ({batch.vehicle})"
+            history = History(keep_grid=keep_grid)
+            engines[batch.vehicle] = Engine(bundle, config, name, _run_id(batch), history)
+            events[batch.vehicle] = []
+        events[batch.vehicle] += engines[batch.vehicle].feed(batch.samples)
+    return [_conclude(engine, events[vehicle]) for vehicle, engine in engines.items()]
+
+
+def _run_id(first: Batch) -> str:
+    """From the content, so that a recording gives the same alert ids under any name."""
+    return hashlib.sha256(repr((first.vehicle, first.samples[:1])).encode()).hexdigest()
+
+
+def _conclude(engine: Engine, events: list[AlertEvent]) -> Replay:
+    assert engine.history is not None
+    result = Replay(engine.vehicle, engine.status(), engine.history)
+    final: dict[str, Alert] = {}
+    for event in events + engine.finish():
+        final[event.alert.id] = event.alert
+        if event.evidence is not None:
+            result.evidence[event.alert.id] = event.evidence
+    result.alerts = sorted(final.values(), key=lambda alert: alert.raised_s)
+    return result

@@ -1,0 +1,1 @@
+"""Readers that translate each wire format into batches of samples."""

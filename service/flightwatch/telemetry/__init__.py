@@ -1,0 +1,1 @@
+"""What telemetry is, whatever carried it: streams, samples and the clock."""

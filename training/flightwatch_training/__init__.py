@@ -1,0 +1,1 @@
+"""Trainers, fault injection, ONNX export and the experiments. Needs the `train` extra."""
