@@ -1,0 +1,1 @@
+"""Score the detector against labelled flights."""
