@@ -1,0 +1,189 @@
+"""What the API and the report say, as typed JSON documents. The OpenAPI description is made from these."""
+
+import json
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from flightwatch import __version__
+from flightwatch.alerts.alert import SEVERITY_RANK, Alert, Evidence
+from flightwatch.detection.status import Status, Watch
+from flightwatch.outputs.board import Board, LinkStats, Liveness
+from flightwatch.telemetry.samples import Airframe
+from flightwatch.telemetry.streams import Subsystem
+
+State = Literal["healthy", "warning", "critical", "not_watching"]
+Series = list[float | None]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    detail: str
+
+
+@dataclass(frozen=True)
+class Health:
+    status: Literal["ok", "degraded", "starting", "dead"]
+    problems: list[str]
+
+
+@dataclass(frozen=True)
+class AlertPage:
+    """Oldest first. `next_cursor` is there only if older alerts are left."""
+
+    alerts: list[Alert]
+    next_cursor: str = ""
+
+
+@dataclass(frozen=True)
+class EvidencePlots:
+    """Each matrix has a row per channel, the most suspect first, and a column per time."""
+
+    times_s: list[float]
+    channels: list[str]
+    units: list[str]
+    signals: list[Series]
+    reconstruction: list[Series]
+    loss: list[Series]
+    edges: list[Series]
+
+
+@dataclass(frozen=True)
+class AlertDetail(Alert):
+    evidence: EvidencePlots | None
+
+
+@dataclass(frozen=True)
+class Flight:
+    time_s: float
+    number: int
+    airframe: Airframe
+    firmware: str
+    mode: str
+    armed: bool | None
+    airborne: bool
+
+
+@dataclass(frozen=True)
+class ServiceStatus:
+    """`flight` is null, and `subsystems` is empty, until telemetry has come."""
+
+    state: State
+    summary: str
+    vehicle: str
+    version: str
+    bundle: str
+    engine: Liveness
+    problems: dict[str, str]
+    link: LinkStats
+    flight: Flight | None
+    subsystems: dict[Subsystem, Watch]
+    rates_hz: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Scores:
+    times_s: list[float]
+    scores: dict[Subsystem, Series]
+
+
+@dataclass(frozen=True)
+class Recording:
+    name: str
+    bytes: int
+    modified_utc: str
+
+
+@dataclass(frozen=True)
+class Recordings:
+    recordings: list[Recording]
+
+
+def to_json(document: object) -> str:
+    return json.dumps(document, default=vars, separators=(",", ":"))
+
+
+def health(board: Board) -> Health:
+    liveness, problems = board.liveness, sorted(board.problems)
+    if liveness != "running":
+        return Health(liveness, problems)
+    return Health("degraded" if problems else "ok", problems)
+
+
+def is_covered(watch: Watch) -> bool:
+    return watch.state in ("watched", "degraded")
+
+
+def worst(alerts: Iterable[Alert]) -> Alert | None:
+    """The gravest alarm, and of those the first, which is the likeliest cause of the others."""
+    alarms = (alert for alert in alerts if alert.is_alarm)
+    return max(alarms, key=lambda alert: (SEVERITY_RANK[alert.severity], -alert.raised_s), default=None)
+
+
+def overall_state(board: Board) -> tuple[State, str]:
+    if board.liveness == "dead":
+        return "not_watching", board.problems.get("engine", "Detection has stopped")
+    if alarm := worst(entry.alert for entry in board.alerts.active()):
+        return "critical" if alarm.severity == "critical" else "warning", alarm.message
+    if board.status is None or not board.link.up:
+        return "not_watching", "No telemetry from the vehicle"
+    fitted = [watch for watch in board.status.subsystems.values() if watch.applies]
+    covered = sum(map(is_covered, fitted))
+    if not covered:
+        return "not_watching", "The telemetry lacks the data to watch anything"
+    return "healthy", f"Watching {covered} of {len(fitted)} subsystems"
+
+
+def service_status(board: Board) -> ServiceStatus:
+    now = board.status
+    return ServiceStatus(
+        *overall_state(board),
+        vehicle=board.vehicle,
+        version=__version__,
+        bundle=board.bundle,
+        engine=board.liveness,
+        problems=board.problems,
+        link=board.link,
+        flight=_flight(now) if now else None,
+        subsystems={name: _rounded(watch) for name, watch in now.subsystems.items()} if now else {},
+        rates_hz={name: round(rate, 1) for name, rate in now.rates_hz.items()} if now else {},
+    )
+
+
+def recent_scores(board: Board) -> Scores:
+    history = list(board.history)
+    scores: dict[Subsystem, Series] = {}
+    for name in history[-1].subsystems if history else ():
+        watches = (status.subsystems.get(name) for status in history)
+        scores[name] = [round(watch.score, 2) if watch and is_covered(watch) else None for watch in watches]
+    return Scores([round(status.time_s, 1) for status in history], scores)
+
+
+def alert_detail(alert: Alert, evidence: Evidence | None) -> AlertDetail:
+    if evidence is None:
+        return AlertDetail(**vars(alert), evidence=None)
+    plots = EvidencePlots(
+        times_s=[round(time_s, 3) for time_s in evidence.times_s],
+        channels=evidence.channels,
+        units=evidence.units,
+        signals=_shortened(evidence.signals, 7),  # a barometer's changes are in its sixth digit
+        reconstruction=_shortened(evidence.reconstruction, 7),
+        loss=_shortened(evidence.loss, 3),
+        edges=_shortened(evidence.edges, 3),
+    )
+    return AlertDetail(**vars(alert), evidence=plots)
+
+
+def _shortened(matrix: list[list[float]], digits: int) -> list[Series]:
+    return [[float(f"{cell:.{digits}g}") if math.isfinite(cell) else None for cell in row] for row in matrix]
+
+
+def _flight(now: Status) -> Flight:
+    return Flight(
+        round(now.time_s, 1), now.flight, now.airframe, now.firmware, now.mode, now.armed, now.airborne
+    )
+
+
+def _rounded(watch: Watch) -> Watch:
+    return Watch(watch.state, round(watch.score, 2), watch.lacking, watch.reason, watch.applies)

@@ -1,0 +1,132 @@
+"""Serve a board over HTTP from a thread that sleeps until a request or an alert comes."""
+
+import asyncio
+import ipaddress
+import logging
+import os
+import socket
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import click
+import uvicorn
+from uvicorn.protocols.http.h11_impl import H11Protocol
+
+from flightwatch.errors import FlightwatchError
+from flightwatch.outputs.access import MAX_HEAD_BYTES, Gate, own_token, read_token
+from flightwatch.outputs.api import create_api
+from flightwatch.outputs.board import Board
+from flightwatch.outputs.stream import AlertStreams
+
+MAX_CONNECTIONS = 200
+
+
+@contextmanager
+def serve(
+    board: Board, listen: tuple[str, int], token_file: Path | None = None, open_access: bool = False
+) -> Iterator[str]:
+    """Yields the page's address, and says on standard error where that is."""
+    if token_file and open_access:
+        raise FlightwatchError("--open and --token-file contradict each other: give one of them")
+    token = read_token(token_file) if token_file else None
+    with _bind(*listen) as listener:
+        address, port = listener.getsockname()[:2]
+        bound = ipaddress.ip_address(address)
+        if not (token or open_access or bound.is_loopback):
+            token, token_file = own_token(board)
+        host = socket.gethostname() if bound.is_unspecified else listen[0]
+        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+        streams = AlertStreams(board.alerts)
+        app = Gate(create_api(board, streams, token), token, local_only=not (token or open_access))
+        server = _Server(app, streams)
+        thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
+        thread.start()
+        try:
+            click.echo(_greeting(url, token, token_file), err=True)
+            yield url
+        finally:
+            server.stop()
+            thread.join(timeout=3)
+
+
+def _bind(host: str, port: int) -> socket.socket:
+    try:
+        family, _, _, _, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
+        listener = socket.create_server(address, family=family, backlog=MAX_CONNECTIONS)
+    except socket.gaierror as error:
+        raise FlightwatchError(f"cannot listen on {host}:{port}: {error.strerror}") from error
+    except UnicodeError as error:
+        raise FlightwatchError(f"cannot listen on {host}:{port}: that is not a host name") from error
+    except OSError as error:
+        cause = os.strerror(error.errno or 0).lower()
+        raise FlightwatchError(
+            f"cannot listen on {host}:{port}: {cause}; choose another with --listen"
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    return listener
+
+
+def _greeting(url: str, token: str | None, token_file: Path | None) -> str:
+    if token is None:
+        return f"Serving on {url}/"
+    if sys.stderr.isatty():
+        return f"Serving on {url}/?token={quote(token, safe='')}"
+    if token_file is None:
+        return f"Serving on {url}/ with a token that only a terminal is shown: use --token-file or --open"
+    return f"Serving on {url}/ to those who hold the token in {token_file}"
+
+
+class _Connection(H11Protocol):
+    """Clients that connect and say nothing must neither use up our files nor lock others out."""
+
+    def connection_made(self, transport: Any) -> None:
+        super().connection_made(transport)
+        self.made_at = self.loop.time()
+        ours = [other for other in self.connections if isinstance(other, _Connection)]
+        alive = [other for other in ours if not other.transport.is_closing()]
+        if len(alive) > MAX_CONNECTIONS:
+            min(alive, key=lambda other: (other is self, other.is_busy(), other.made_at)).transport.abort()
+
+    def is_busy(self) -> bool:
+        return self.cycle is not None and not self.cycle.response_complete
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, app: Gate, streams: AlertStreams) -> None:
+        logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # a client's mistakes are not news
+        config = uvicorn.Config(
+            app,
+            loop="asyncio",
+            http=_Connection,
+            ws="none",
+            lifespan="off",
+            interface="asgi3",
+            log_config=None,
+            access_log=False,  # a link's token would be in it
+            proxy_headers=False,
+            backlog=MAX_CONNECTIONS,
+            timeout_keep_alive=30,
+            h11_max_incomplete_event_size=MAX_HEAD_BYTES,
+        )
+        super().__init__(config)
+        self._streams = streams
+        self._stop_signal, self._stop_switch = socket.socketpair()
+
+    def stop(self) -> None:
+        self._stop_switch.close()
+
+    async def main_loop(self) -> None:
+        """In place of uvicorn's, which wakes ten times a second."""
+        with self._stop_signal:
+            self._stop_signal.setblocking(False)
+            await asyncio.get_running_loop().sock_recv(self._stop_signal, 1)
+        self._streams.end()
+        await asyncio.sleep(0.05)  # for the last alerts to leave
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
