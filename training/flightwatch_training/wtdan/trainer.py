@@ -1,0 +1,70 @@
+"""Train the classifier that ships, and adapt it to one vehicle."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+
+from flightwatch.detection.fault_features import FEATURES
+from flightwatch_training.export import export_onnx, load_weights
+from flightwatch_training.wtdan.fitting import Progress, adapt, pretrain
+from flightwatch_training.wtdan.network import Network, new_network
+from flightwatch_training.wtdan.objective import Adaptation, Terms
+from flightwatch_training.wtdan.signals import Signal, is_usable
+from flightwatch_training.wtdan.windows import draw_varied_windows, draw_windows, live_fault, to_tensors
+
+TRAINING_STEPS = 20_000
+ADAPTATION_STEPS = 600
+WINDOWS_PER_STEP = 15
+BEST_TERMS = Terms(adversary=0.1, mmd=0.2, entropy=0.1, pseudo_labels=0.3)
+
+
+def train_classifier(
+    signals: Sequence[Signal], seed: int, steps: int = TRAINING_STEPS, progress: Progress | None = None
+) -> bytes:
+    """ONNX, from healthy signals of any sensors."""
+    usable = [signal for signal in signals if is_usable(signal)]
+    with seeded(seed) as rng:
+        network = new_network()
+        source = to_tensors(draw_varied_windows(usable, steps * WINDOWS_PER_STEP, live_fault, rng))
+        pretrain(network, *source, steps=steps, progress=progress)
+    return export_classifier(network)
+
+
+def adapt_classifier(
+    onnx: bytes,
+    target_signals: Sequence[Signal],
+    seed: int,
+    steps: int = ADAPTATION_STEPS,
+    progress: Progress | None = None,
+) -> bytes:
+    """ONNX, adapted to one vehicle's signals, or as it was if none of them is usable.
+
+    The source domain is synthetic, since the user does not have the flights that trained `onnx`. Faults are
+    injected into the target too, or aligning the domains would pull every kind towards "normal", but its labels
+    are not used: nobody has said that these flights are healthy.
+    """
+    usable = [signal for signal in target_signals if is_usable(signal)]
+    if not usable:
+        return onnx
+    count = steps * WINDOWS_PER_STEP
+    with seeded(seed) as rng:
+        network = new_network()
+        load_weights(network, onnx)
+        source = to_tensors(draw_varied_windows([], count, live_fault, rng))
+        target, _ = to_tensors(draw_windows(usable, count, live_fault, rng))
+        adapt(network, Adaptation(BEST_TERMS), *source, target, steps=steps, progress=progress)
+    return export_classifier(network)
+
+
+def export_classifier(network: Network) -> bytes:
+    return export_onnx(network, {"features": torch.zeros(2, FEATURES)}, ["logits"])
+
+
+@contextmanager
+def seeded(seed: int) -> Iterator[np.random.Generator]:
+    """Seeds torch for the block and leaves the caller's random state as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(seed)
+        yield np.random.default_rng(seed)

@@ -1,0 +1,134 @@
+"""Labelled windows: healthy signals, cut at random, with a fault injected into four in five."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from flightwatch.detection.classifier import KINDS, Kind
+from flightwatch.detection.fault_features import WINDOW, fault_features
+from flightwatch_training.injection import (
+    FAULT_KINDS,
+    NOMINAL_RATE_HZ,
+    SIZES,
+    Fault,
+    draw_fault,
+    draw_length,
+    draw_size,
+    inject,
+    unit_of,
+)
+from flightwatch_training.wtdan.signals import Signal, is_usable
+from flightwatch_training.wtdan.synthetic import log_uniform, synthetic_signal, vary
+
+SYNTHETIC_SHARE = 0.4
+
+
+@dataclass(frozen=True)
+class Window:
+    samples: Signal
+    kind: Kind
+    size: float = 0.0
+
+
+Cut = Callable[[Signal, float, Kind, np.random.Generator], Window]
+"""Makes a window of a kind from a healthy signal and its unit."""
+Encode = Callable[[Signal], NDArray[np.float32]]
+
+
+def finished_fault(signal: Signal, unit: float, kind: Kind, rng: np.random.Generator) -> Window:
+    """The paper's setting: a full window where the signal has one, and a fault that lies wholly inside it."""
+    healthy = _crop(signal, WINDOW, rng)
+    if kind == "normal":
+        return Window(healthy, kind)
+    fault = draw_fault(kind, len(healthy), rng)
+    return Window(inject(healthy, fault, unit), kind, fault.size)
+
+
+def live_fault(signal: Signal, unit: float, kind: Kind, rng: np.random.Generator) -> Window:
+    """What the engine asks about: any length, rate and size, and a fault that is recent or still running."""
+    if rng.random() < 0.25:
+        return finished_fault(signal, unit, kind, rng)
+    samples = _crop(signal, WINDOW if rng.random() < 0.6 else round(log_uniform(rng, 20, WINDOW)), rng)
+    if kind == "normal":
+        return Window(samples, kind)
+    rate_hz = NOMINAL_RATE_HZ if rng.random() < 0.4 else log_uniform(rng, 3, 100)
+    length = draw_length(kind, rng, rate_hz)
+    size = draw_size(kind, rng, SIZES if rng.random() < 0.75 else (SIZES[1], 1000.0))
+    if kind == "instant" or rng.random() < 0.5:
+        age = length + round(log_uniform(rng, 1, 10 * rate_hz))
+    elif kind == "drift":
+        age = round(
+            length * rng.uniform(min(1.0, SIZES[0] / abs(size)), 1)
+        )  # until then there is nothing to see
+    else:
+        length *= 1 if rng.random() < 0.7 else 10  # a real fault may never end
+        age = round(log_uniform(rng, min(length, max(3, 0.3 * rate_hz)), length))
+    room = len(samples) - 8
+    if age > room:
+        age, length = room, max(1, length * room // age)
+    fault = Fault(kind, len(samples) - max(age, 2), length, size)
+    if kind == "instant" and rng.random() < 0.2:  # a sensor that spikes once often does so again
+        for start in rng.integers(fault.start, size=rng.integers(1, 6)):
+            samples = inject(samples, replace(fault, start=int(start), size=size * rng.normal()), unit)
+    elif fault.start > WINDOW // 2 + 200 and rng.random() < 0.1:  # of two faults, the newer one is meant
+        samples = inject(samples, draw_fault(FAULT_KINDS[rng.integers(4)], WINDOW // 2, rng), unit)
+    faulty = inject(samples, fault, unit)
+    if kind in ("drift", "bias") and rng.random() < 0.5:
+        faulty = _keep_holds(faulty, samples)
+    return Window(faulty, kind, size)
+
+
+def draw_windows(
+    signals: Sequence[Signal], count: int, cut: Cut, rng: np.random.Generator
+) -> Iterator[Window]:
+    """As many of each kind, from the signals as they are."""
+    return _windows(lambda: signals[rng.integers(len(signals))], count, cut, rng)
+
+
+def draw_varied_windows(
+    signals: Sequence[Signal], count: int, cut: Cut, rng: np.random.Generator
+) -> Iterator[Window]:
+    """As many of each kind, from variations on the signals and on synthetic ones."""
+
+    def next_signal() -> Signal:
+        while True:
+            real = signals and rng.random() > SYNTHETIC_SHARE
+            varied = vary(signals[rng.integers(len(signals))] if real else synthetic_signal(rng), rng)
+            if is_usable(varied):
+                return varied
+
+    return _windows(next_signal, count, cut, rng)
+
+
+def to_tensors(
+    windows: Iterable[Window], encode: Encode = fault_features, device: str = "cpu"
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """A network's inputs, and their labels."""
+    inputs, labels = zip(
+        *((encode(window.samples), KINDS.index(window.kind)) for window in windows), strict=True
+    )
+    return torch.from_numpy(np.stack(inputs)).to(device), torch.tensor(labels, device=device)
+
+
+def _windows(
+    next_signal: Callable[[], Signal], count: int, cut: Cut, rng: np.random.Generator
+) -> Iterator[Window]:
+    for _ in range(count // len(KINDS)):
+        signal = next_signal()
+        unit = unit_of(signal)
+        for kind in KINDS:
+            yield cut(signal, unit, kind, rng)
+
+
+def _crop(signal: Signal, length: int, rng: np.random.Generator) -> Signal:
+    start = rng.integers(max(len(signal) - length, 0) + 1)
+    return signal[start : start + length]
+
+
+def _keep_holds(faulty: Signal, healthy: Signal) -> Signal:
+    """A real fault comes before the link repeats a reading, so it does not make held samples move."""
+    fresh = np.concatenate(([True], np.diff(healthy) != 0))
+    return faulty[np.maximum.accumulate(np.arange(len(healthy)) * fresh)]
