@@ -2,18 +2,17 @@
 
 import json
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
 from flightwatch import __version__
-from flightwatch.alerts.alert import SEVERITY_RANK, Alert, Evidence
+from flightwatch.alerts.alert import Alert, Evidence
 from flightwatch.detection.status import Status, Watch
 from flightwatch.outputs.board import Board, LinkStats, Liveness
+from flightwatch.outputs.verdict import NO_TELEMETRY, State, Verdict, by_alarms, by_coverage, is_covered
 from flightwatch.telemetry.samples import Airframe
 from flightwatch.telemetry.streams import Subsystem
 
-State = Literal["healthy", "warning", "critical", "not_watching"]
 Series = list[float | None]
 
 
@@ -111,34 +110,20 @@ def health(board: Board) -> Health:
     return Health("degraded" if problems else "ok", problems)
 
 
-def is_covered(watch: Watch) -> bool:
-    return watch.state in ("watched", "degraded")
-
-
-def worst(alerts: Iterable[Alert]) -> Alert | None:
-    """The gravest alarm, and of those the first, which is the likeliest cause of the others."""
-    alarms = (alert for alert in alerts if alert.is_alarm)
-    return max(alarms, key=lambda alert: (SEVERITY_RANK[alert.severity], -alert.raised_s), default=None)
-
-
-def overall_state(board: Board) -> tuple[State, str]:
+def live_verdict(board: Board) -> Verdict:
     if board.liveness == "dead":
-        return "not_watching", board.problems.get("engine", "Detection has stopped")
-    if alarm := worst(entry.alert for entry in board.alerts.active()):
-        return "critical" if alarm.severity == "critical" else "warning", alarm.message
+        return Verdict("not_watching", board.problems.get("engine", "Detection has stopped"))
+    if alarmed := by_alarms(entry.alert for entry in board.alerts.active()):
+        return alarmed
     if board.status is None or not board.link.up:
-        return "not_watching", "No telemetry from the vehicle"
-    fitted = [watch for watch in board.status.subsystems.values() if watch.applies]
-    covered = sum(map(is_covered, fitted))
-    if not covered:
-        return "not_watching", "The telemetry lacks the data to watch anything"
-    return "healthy", f"Watching {covered} of {len(fitted)} subsystems"
+        return NO_TELEMETRY
+    return by_coverage(board.status.subsystems)
 
 
 def service_status(board: Board) -> ServiceStatus:
     now = board.status
     return ServiceStatus(
-        *overall_state(board),
+        **vars(live_verdict(board)),
         vehicle=board.vehicle,
         version=__version__,
         bundle=board.bundle,

@@ -11,7 +11,8 @@ from flightwatch import __version__
 from flightwatch.alerts.alert import SEVERITY_RANK
 from flightwatch.detection.status import Status
 from flightwatch.outputs.board import Board
-from flightwatch.outputs.documents import State, overall_state
+from flightwatch.outputs.documents import live_verdict
+from flightwatch.outputs.verdict import State
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -81,7 +82,7 @@ class _Family:
 
 
 def _readings(board: Board) -> Iterator[Reading]:
-    state, _ = overall_state(board)
+    state = live_verdict(board).state
     problems, link, scoring = board.problems, board.link, board.scoring
     active = [entry.alert for entry in board.alerts.active()]
     yield "build_info", {(__version__,): 1}

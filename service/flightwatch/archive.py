@@ -1,0 +1,146 @@
+"""Replay many recordings: here, in a pool of processes, or on a Dask cluster. All three run `replay_file`."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from flightwatch.bundle import Bundle, Manifest, load_bundle
+from flightwatch.config import Config
+from flightwatch.errors import BundleError, FlightwatchError
+from flightwatch.replay import Replay, replay
+from flightwatch.sources.recordings import find_recordings
+
+_CONNECT_TIMEOUT_S = 10
+_loaded: dict[Path | None, Bundle] = {}
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a worker needs. Its paths are absolute, since a worker may have another working folder."""
+
+    file: str
+    """The path as the user gave it."""
+    path: Path
+    model: Path | None
+    manifest: Manifest
+    config: Config
+    with_plots: bool
+
+
+@dataclass(frozen=True)
+class Outcome:
+    file: str
+    replays: list[Replay] = field(default_factory=list)
+    """One for each vehicle."""
+    error: str | None = None
+
+
+def plan(given: Sequence[str], model: Path | None, config: Config, with_plots: bool) -> list[Task | Outcome]:
+    """A task for each recording, or at once the outcome of a path that leads to none."""
+    bundle = load_bundle(model)
+    model = model and model.absolute()
+    _loaded[model] = bundle
+    config = replace(config, msg_paths=tuple(path.absolute() for path in config.msg_paths))
+    steps: list[Task | Outcome] = []
+    for argument in given:
+        try:
+            for file in _files_under(argument):
+                steps.append(Task(file, Path(file).absolute(), model, bundle.manifest, config, with_plots))
+        except (FlightwatchError, OSError) as error:
+            steps.append(Outcome(argument, error=_cause(error, argument)))
+    return steps
+
+
+def replay_file(task: Task, progress: Callable[[float], None] | None = None) -> Outcome:
+    try:
+        replays = replay(task.path, _bundle_for(task), task.config, progress)
+    except Exception as error:  # whatever one file does, the rest of the archive is still wanted
+        return Outcome(task.file, error=_cause(error, task.file).replace(str(task.path), task.file))
+    if not task.with_plots:
+        for result in replays:
+            result.evidence, result.history.timeline = {}, []
+    return Outcome(task.file, replays)
+
+
+def in_processes(tasks: Sequence[Task], jobs: int) -> Iterator[Outcome]:
+    """In the order of the tasks."""
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(min(jobs, len(tasks)), initializer=_die_with_parent)
+    try:
+        for task, future in [(task, pool.submit(replay_file, task)) for task in tasks]:
+            try:
+                yield future.result()
+            except BrokenProcessPool:
+                cause = "a worker process died, perhaps for want of memory; try fewer --jobs"
+                yield Outcome(task.file, error=f"{task.file}: {cause}")
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def on_cluster(tasks: Sequence[Task], address: str) -> Iterator[Outcome]:
+    """In the order of the tasks. The workers must see the files under the same paths."""
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise FlightwatchError("--dask needs Dask: install flightwatch with its `dask` extra") from error
+    try:
+        client = Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise FlightwatchError(f"cannot reach the Dask scheduler at {address}: {error}") from error
+    with client:
+        if not client.nthreads():  # type: ignore[no-untyped-call]
+            raise FlightwatchError(f"the Dask cluster at {address} has no workers")
+        for task, future in zip(tasks, client.map(replay_file, tasks, pure=False), strict=True):
+            try:
+                yield future.result()
+            except Exception as error:  # a lost worker or scheduler, or one without flightwatch
+                yield Outcome(task.file, error=f"{task.file}: the Dask cluster failed: {error!r}")
+            future.release()
+
+
+def _files_under(argument: str) -> list[str]:
+    """`Path` would tidy `./a.tlog` to `a.tlog`, and scripts look for the name that they gave."""
+    os.stat(argument)  # noqa: PTH116 (to `Path`, an empty argument is the working folder)
+    root = Path(argument)
+    found = find_recordings([root])
+    if not found:
+        raise FlightwatchError("it holds no recording")
+    return [
+        argument if path == root else f"{argument.rstrip('/')}/{path.relative_to(root)}" for path in found
+    ]
+
+
+def _bundle_for(task: Task) -> Bundle:
+    """A cluster's worker outlives a run, and may hold another release or a bundle since retrained."""
+    if task.model not in _loaded or _loaded[task.model].manifest != task.manifest:
+        _loaded[task.model] = load_bundle(task.model)
+    if _loaded[task.model].manifest != task.manifest:
+        raise BundleError("a worker has another bundle than this machine; give them the same one")
+    return _loaded[task.model]
+
+
+def _cause(error: Exception, file: str) -> str:
+    if isinstance(error, FlightwatchError):
+        text = str(error)
+    elif isinstance(error, OSError) and error.strerror:
+        text = error.strerror
+    else:
+        text = f"flightwatch failed on it with {error!r}"
+    return text if file and str(Path(file)) in text else f"{file}: {text}"
+
+
+def _die_with_parent() -> None:
+    """Else Ctrl-C prints a traceback for each worker, and a killed parent leaves them waiting for ever."""
+    import multiprocessing
+    import signal
+    import threading
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    threading.Thread(target=wait, daemon=True).start()

@@ -1,0 +1,99 @@
+"""`flightwatch replay`."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from flightwatch.cli.options import config_option, json_option, model_option, msg_path_option
+from flightwatch.cli.progress import progress
+
+if TYPE_CHECKING:
+    from flightwatch.archive import Outcome, Task
+
+
+@click.command("replay")
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@model_option
+@config_option
+@msg_path_option
+@json_option
+@click.option(
+    "--report",
+    type=click.Path(path_type=Path, dir_okay=False),
+    metavar="FILE.html",
+    help="Also write one self-contained page with timelines and evidence.",
+)
+@click.option(
+    "--jobs", "-j", type=click.IntRange(min=0), metavar="N", help="Replay N files at once; 0 for one a core."
+)
+@click.option("--dask", metavar="ADDRESS", help="Replay on the Dask cluster with this scheduler.")
+def command(
+    paths: tuple[str, ...],
+    model: Path | None,
+    config_path: Path | None,
+    msg_paths: tuple[Path, ...],
+    as_json: bool,
+    report: Path | None,
+    jobs: int | None,
+    dask: str | None,
+) -> int:
+    """Find the faults in recorded flights: files, bag folders, or folders of logs."""
+    from flightwatch.archive import plan
+    from flightwatch.config import load_config
+    from flightwatch.outputs import table
+
+    if dask and jobs is not None:
+        raise click.UsageError("--jobs and --dask contradict each other: give one of them")
+    if report:
+        from flightwatch.outputs.report import check_destination, write_report
+
+        check_destination(report)
+    steps = plan(paths, model, load_config(config_path, msg_paths), with_plots=report is not None)
+    outcomes = []
+    for outcome in _outcomes(steps, jobs, dask):
+        outcomes.append(outcome)
+        if outcome.error:
+            click.echo(f"flightwatch: {table.printable(outcome.error)}", err=True)
+        elif as_json:
+            _print_json(outcome)
+        else:
+            click.echo(table.recording_text(outcome.file, outcome.replays) + "\n" * (len(steps) > 1))
+    if len(steps) > 1 and not as_json:
+        click.echo(table.archive_text(outcomes))
+    if report and not all(outcome.error for outcome in outcomes):
+        write_report(report, outcomes)
+    return 2 if any(outcome.error for outcome in outcomes) else 0
+
+
+def _outcomes(steps: Sequence["Task | Outcome"], jobs: int | None, dask: str | None) -> Iterator["Outcome"]:
+    from flightwatch.archive import Task, in_processes, on_cluster, replay_file
+
+    tasks = [step for step in steps if isinstance(step, Task)]
+    jobs = 1 if jobs is None else jobs or os.cpu_count() or 1
+    elsewhere = None
+    if dask:
+        elsewhere = on_cluster(tasks, dask)
+    elif min(jobs, len(tasks)) > 1:
+        elsewhere = in_processes(tasks, jobs)
+    for number, step in enumerate(steps, 1):
+        if isinstance(step, Task):
+            count = f" ({number} of {len(steps)})" if len(steps) > 1 else ""
+            with progress(step.file + count) as show:
+                step = replay_file(step, show) if elsewhere is None else next(elsewhere)
+        yield step
+
+
+def _print_json(outcome: "Outcome") -> None:
+    from flightwatch.outputs.table import printable
+    from flightwatch.outputs.verdict import NO_TELEMETRY, of_replay
+
+    for result in outcome.replays:
+        for alert in result.alerts:
+            click.echo(json.dumps({"file": outcome.file, **alert.to_json()}))
+    for verdict in [of_replay(result) for result in outcome.replays] or [NO_TELEMETRY]:
+        if verdict.state == "not_watching":  # else no output would read as a healthy flight
+            click.echo(printable(f"flightwatch: {outcome.file}: not watched. {verdict.summary}"), err=True)
