@@ -1,0 +1,75 @@
+"""Train the autoencoder, or tune one that is trained, and export it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+import torch
+
+from flightwatch.bundle import Bundle, Manifest, open_session
+from flightwatch.detection.autoencoder import INPUTS, OUTPUTS, UNSEEN, WindowScorer
+from flightwatch.detection.patches import EXTRA_PLANES, PATCHES, Patcher
+from flightwatch.detection.ring import GRID_RATE_HZ, WINDOW
+from flightwatch.detection.wavelets import LEVELS
+from flightwatch_training.autoencoder.examples import FAULTY_SHARE, Examples
+from flightwatch_training.autoencoder.fitting import fit
+from flightwatch_training.autoencoder.network import Autoencoder
+from flightwatch_training.autoencoder.stretches import Stretch
+from flightwatch_training.autoencoder.thresholds import evidence_thresholds, score_stretch
+from flightwatch_training.export import export_onnx
+from flightwatch_training.wtdan.trainer import seeded
+
+TRAINING_STEPS = 16_000
+WAVELET_THRESHOLD = 1.0
+
+
+@dataclass(frozen=True)
+class Trained:
+    """The autoencoder's part of a bundle."""
+
+    onnx: bytes
+    channels: list[str]
+    scaling: dict[str, float]
+    loss_thresholds: dict[str, float] = field(default_factory=lambda: {UNSEEN: 1.0})
+
+    def manifest(self, name: str = "", seed: int = 0, training_data: Sequence[str] = ()) -> Manifest:
+        """It has no thresholds for the checks."""
+        return Manifest(
+            name, seed, list(training_data), GRID_RATE_HZ, WINDOW, self.channels, self.scaling,
+            self.loss_thresholds, thresholds={},
+        )  # fmt: skip
+
+    def scorer(self) -> WindowScorer:
+        return WindowScorer(Bundle(self.manifest(), open_session(self.onnx), None))
+
+
+def train_autoencoder(
+    fitted: Sequence[Stretch],
+    left_out: Sequence[Stretch],
+    seed: int,
+    steps: int = TRAINING_STEPS,
+    *,
+    levels: int = LEVELS,
+    denoising: bool = True,
+    device: str = "cpu",
+    progress: Callable[[float], None] | None = None,
+) -> Trained:
+    """Both sets of stretches are healthy. Those left out set the thresholds."""
+    channels = channels_of(fitted)
+    scaling = {"wavelet_threshold": WAVELET_THRESHOLD, "wavelet_levels": levels}
+    with seeded(seed) as rng:
+        network = Autoencoder(Patcher.of(scaling).bands, denoising=denoising)
+        examples = Examples(fitted, channels, scaling, rng, FAULTY_SHARE if denoising else 0)
+        fit(network, examples, steps, device=device, progress=progress)
+    trained = Trained(export_autoencoder(network), channels, scaling)
+    scorer = trained.scorer()
+    losses = [score_stretch(scorer, stretch) for stretch in left_out]
+    return replace(trained, loss_thresholds=evidence_thresholds(left_out, losses))
+
+
+def channels_of(stretches: Sequence[Stretch]) -> list[str]:
+    return sorted({name for stretch in stretches for name in stretch.channels})
+
+
+def export_autoencoder(network: Autoencoder) -> bytes:
+    examples = torch.zeros(3, PATCHES, network.bands + EXTRA_PLANES), torch.zeros(3, dtype=torch.int64)
+    return export_onnx(network, dict(zip(INPUTS, examples, strict=True)), OUTPUTS)
