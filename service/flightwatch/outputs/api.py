@@ -5,15 +5,16 @@ from typing import Annotated, Any
 
 from fastapi import FastAPI, Header, HTTPException, Query
 from fastapi.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from flightwatch import __version__
 from flightwatch.alerts.alert import Severity
 from flightwatch.alerts.store import Filter
-from flightwatch.outputs import documents, downloads, metrics
+from flightwatch.outputs import documents, downloads, html, metrics
 from flightwatch.outputs.access import TOKEN_COOKIE
 from flightwatch.outputs.board import Board
 from flightwatch.outputs.documents import Refusal, to_json
-from flightwatch.outputs.html import live_page
 from flightwatch.outputs.stream import AlertStreams, EventStream
 from flightwatch.telemetry.streams import Subsystem
 
@@ -31,7 +32,7 @@ class Json(Response):
         super().__init__(text, status_code, {"cache-control": "no-store"})
 
 
-def create_api(board: Board, streams: AlertStreams, token: str | None) -> FastAPI:
+def create_api(board: Board, streams: AlertStreams, token: str | None) -> ASGIApp:
     api = FastAPI(
         title="flightwatch",
         version=__version__,
@@ -47,7 +48,19 @@ def create_api(board: Board, streams: AlertStreams, token: str | None) -> FastAP
     _add_page(api, token)
     if token is not None:
         _describe_token(api)
-    return api
+    return _compressing_large_documents(api)
+
+
+def _compressing_large_documents(api: FastAPI) -> ASGIApp:
+    """What is asked for every second is small, and is not worth the CPU."""
+    compressing = GZipMiddleware(api, compresslevel=5)
+
+    async def app(scope: Scope, receive: Receive, send: Send) -> None:
+        path = scope["path"]
+        large = path in ("/", "/scores") or (path.startswith("/alerts/") and path != "/alerts/stream")
+        await (compressing if large else api)(scope, receive, send)
+
+    return app
 
 
 def _add_monitoring(api: FastAPI, board: Board) -> None:
@@ -148,7 +161,7 @@ def _add_page(api: FastAPI, token: str | None) -> None:
     @api.get("/", response_class=HTMLResponse)
     def page() -> Response:
         """The page for a tablet or phone."""
-        response = HTMLResponse(live_page(), headers={"x-frame-options": "SAMEORIGIN"})
+        response = HTMLResponse(html.document("live.js"), headers={"x-frame-options": "SAMEORIGIN"})
         if token is not None:
             response.set_cookie(TOKEN_COOKIE, token, max_age=365 * 86_400, httponly=True)
         return response

@@ -85,6 +85,8 @@ class Board:
 
     def set_status(self, status: Status) -> None:
         self.status = status
+        if self.history and status.time_s < self.history[-1].time_s:
+            self.history.clear()
         if not self.history or int(status.time_s) != int(self.history[-1].time_s):
             self.history.append(status)
 

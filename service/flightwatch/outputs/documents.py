@@ -120,6 +120,15 @@ def live_verdict(board: Board) -> Verdict:
     return by_coverage(board.status.subsystems)
 
 
+def live_watches(board: Board) -> dict[Subsystem, Watch]:
+    """The engine's last word on coverage holds only while it runs and telemetry comes."""
+    watches = board.status.subsystems if board.status else {}
+    if board.liveness != "dead" and board.link.up:
+        return watches
+    reason = "Detection has stopped" if board.liveness == "dead" else "No telemetry"
+    return {name: Watch("not_watched", 0.0, (), reason, watch.applies) for name, watch in watches.items()}
+
+
 def service_status(board: Board) -> ServiceStatus:
     now = board.status
     return ServiceStatus(
@@ -131,7 +140,7 @@ def service_status(board: Board) -> ServiceStatus:
         problems=board.problems,
         link=board.link,
         flight=_flight(now) if now else None,
-        subsystems={name: _rounded(watch) for name, watch in now.subsystems.items()} if now else {},
+        subsystems={name: _rounded(watch) for name, watch in live_watches(board).items()},
         rates_hz={name: round(rate, 1) for name, rate in now.rates_hz.items()} if now else {},
     )
 
@@ -152,16 +161,24 @@ def alert_detail(alert: Alert, evidence: Evidence | None) -> AlertDetail:
         times_s=[round(time_s, 3) for time_s in evidence.times_s],
         channels=evidence.channels,
         units=evidence.units,
-        signals=_shortened(evidence.signals, 7),  # a barometer's changes are in its sixth digit
-        reconstruction=_shortened(evidence.reconstruction, 7),
-        loss=_shortened(evidence.loss, 3),
-        edges=_shortened(evidence.edges, 3),
+        signals=[_as_plotted(row, row) for row in evidence.signals],
+        reconstruction=list(map(_as_plotted, evidence.reconstruction, evidence.signals)),
+        loss=[shortened(row, 3) for row in evidence.loss],
+        edges=[shortened(row, 3) for row in evidence.edges],
     )
     return AlertDetail(**vars(alert), evidence=plots)
 
 
-def _shortened(matrix: list[list[float]], digits: int) -> list[Series]:
-    return [[float(f"{cell:.{digits}g}") if math.isfinite(cell) else None for cell in row] for row in matrix]
+def shortened(values: list[float], digits: int) -> Series:
+    """JSON has no NaN, and a radio link has no room for 17 digits."""
+    return [float(f"{value:.{digits}g}") if math.isfinite(value) else None for value in values]
+
+
+def _as_plotted(values: list[float], signal: list[float]) -> Series:
+    """Keeps four digits of the signal's swing, however large its level: a barometer moves in its sixth."""
+    known = [value for value in signal if math.isfinite(value)] or [0.0]
+    swing, level = max(known) - min(known), max(map(abs, known))
+    return shortened(values, 4 + round(math.log10(max(level / swing, 1))) if swing else 9)
 
 
 def _flight(now: Status) -> Flight:

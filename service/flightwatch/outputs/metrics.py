@@ -11,7 +11,7 @@ from flightwatch import __version__
 from flightwatch.alerts.alert import SEVERITY_RANK
 from flightwatch.detection.status import Status
 from flightwatch.outputs.board import Board
-from flightwatch.outputs.documents import live_verdict
+from flightwatch.outputs.documents import live_verdict, live_watches
 from flightwatch.outputs.verdict import State
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -105,12 +105,12 @@ def _readings(board: Board) -> Iterator[Reading]:
     yield "scoring_lag_seconds", {(): scoring.lag_s}
     yield "process_cpu_seconds_total", {(): time.process_time()}
     if board.status is not None:
-        yield from _vehicle_readings(board.vehicle, board.status)
+        yield from _vehicle_readings(board, board.status)
 
 
-def _vehicle_readings(vehicle: str, status: Status) -> Iterator[Reading]:
-    fitted = {name: watch for name, watch in status.subsystems.items() if watch.applies}
-    yield "vehicle_info", {(vehicle, status.airframe, status.firmware): 1}
+def _vehicle_readings(board: Board, status: Status) -> Iterator[Reading]:
+    fitted = {name: watch for name, watch in live_watches(board).items() if watch.applies}
+    yield "vehicle_info", {(board.vehicle, status.airframe, status.firmware): 1}
     yield "armed", {(): status.airborne if status.armed is None else status.armed}
     yield "airborne", {(): status.airborne}
     yield "score", {(name,): round(watch.score, 3) for name, watch in fitted.items()}

@@ -10,20 +10,17 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import click
 import uvicorn
-from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from flightwatch.errors import FlightwatchError
 from flightwatch.outputs.access import MAX_HEAD_BYTES, Gate, own_token, read_token
 from flightwatch.outputs.api import create_api
 from flightwatch.outputs.board import Board
+from flightwatch.outputs.connections import MAX_CONNECTIONS, connection_class, tune
 from flightwatch.outputs.stream import AlertStreams
-
-MAX_CONNECTIONS = 200
 
 
 @contextmanager
@@ -44,7 +41,7 @@ def serve(
 
         streams = AlertStreams(board.alerts)
         app = Gate(create_api(board, streams, token), token, local_only=not (token or open_access))
-        server = _Server(app, streams)
+        server = _Server(app, streams, board)
         thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
         thread.start()
         try:
@@ -68,7 +65,7 @@ def _bind(host: str, port: int) -> socket.socket:
         raise FlightwatchError(
             f"cannot listen on {host}:{port}: {cause}; choose another with --listen"
         ) from error
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # connections inherit it
+    tune(listener)
     return listener
 
 
@@ -82,28 +79,13 @@ def _greeting(url: str, token: str | None, token_file: Path | None) -> str:
     return f"Serving on {url}/ to those who hold the token in {token_file}"
 
 
-class _Connection(H11Protocol):
-    """Clients that connect and say nothing must neither use up our files nor lock others out."""
-
-    def connection_made(self, transport: Any) -> None:
-        super().connection_made(transport)
-        self.made_at = self.loop.time()
-        ours = [other for other in self.connections if isinstance(other, _Connection)]
-        alive = [other for other in ours if not other.transport.is_closing()]
-        if len(alive) > MAX_CONNECTIONS:
-            min(alive, key=lambda other: (other is self, other.is_busy(), other.made_at)).transport.abort()
-
-    def is_busy(self) -> bool:
-        return self.cycle is not None and not self.cycle.response_complete
-
-
 class _Server(uvicorn.Server):
-    def __init__(self, app: Gate, streams: AlertStreams) -> None:
+    def __init__(self, app: Gate, streams: AlertStreams, board: Board) -> None:
         logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # a client's mistakes are not news
         config = uvicorn.Config(
             app,
             loop="asyncio",
-            http=_Connection,
+            http=connection_class(board),
             ws="none",
             lifespan="off",
             interface="asgi3",
