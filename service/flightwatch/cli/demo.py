@@ -1,0 +1,53 @@
+"""`flightwatch demo`."""
+
+from pathlib import Path
+
+import click
+
+from flightwatch.cli.serving import serving_options
+
+TITLE = "A simulated quadcopter flight, in which motor 1 loses a quarter of its command after two minutes"
+
+
+@click.command("demo")
+@click.option(
+    "--serve", "serving", is_flag=True, help="Play the flight in real time behind the page and the API."
+)
+@click.option(
+    "--speed",
+    type=click.FloatRange(0.01, 10_000),
+    default=1.0,
+    metavar="N",
+    help="With --serve: N times as fast.",
+)
+@serving_options
+def command(
+    serving: bool, speed: float, listen: tuple[str, int], token_file: Path | None, open_access: bool
+) -> int:
+    """Find the fault in a bundled, simulated flight."""
+    from flightwatch.bundle import load_bundle
+    from flightwatch.config import Config
+    from flightwatch_models import DEMO_FLIGHT
+
+    bundle, config = load_bundle(None), Config()
+    if not serving:
+        from flightwatch.outputs.table import recording_text
+        from flightwatch.replay import replay
+
+        click.echo(recording_text(TITLE, replay(DEMO_FLIGHT, bundle, config)))
+        return 0
+
+    from flightwatch.live import service
+    from flightwatch.live.playback import Playback
+    from flightwatch.live.runner import Runner
+    from flightwatch.outputs.board import Board
+    from flightwatch.outputs.server import serve
+    from flightwatch.sources.recordings import read_recording
+
+    service.start_log()
+    with Board(None, bundle.name) as board, serve(board, listen, token_file, open_access):
+        click.echo(f"{TITLE}.", err=True)
+        flight = Playback(read_recording(DEMO_FLIGHT, config), speed)
+        return service.run_until_stopped(
+            Runner(flight, board, bundle, config, on_events=service.print_events)
+        )

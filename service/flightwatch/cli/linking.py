@@ -1,0 +1,57 @@
+"""Options of the commands that take a SOURCE."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+if TYPE_CHECKING:
+    from flightwatch.live.mavlink.steward import LinkOptions
+
+SOURCES = """\b
+SOURCE is one of
+  /dev/ttyX[,BAUD]    a serial or USB port; 115200 baud unless given
+  udpin:HOST:PORT     listen for UDP
+  udpout:HOST:PORT    send to a UDP server, and read its answers
+  tcp:HOST:PORT       connect to a TCP server
+  ros1, ros2          the ROS graph that the environment names
+  a recording         played at its own pace"""
+
+_OPTIONS = (
+    click.option("--passive", is_flag=True, help="Send nothing at all: no heartbeat, rate request or text."),
+    click.option(
+        "--system-id", type=click.IntRange(1, 255), metavar="ID", help="The autopilot to watch, of several."
+    ),
+    click.option(
+        "--budget",
+        type=click.FloatRange(0, 10_000),
+        metavar="KB/S",
+        help="How much telemetry we may ask for; 12 allows full rates."
+        "  [default: 1.5, or all that a direct serial link of 115200 baud or more can carry]",
+    ),
+    click.option(
+        "--signing-key",
+        type=click.Path(path_type=Path),
+        metavar="FILE",
+        help="Sign what we send with the passphrase or the 64 hex digits in this file.",
+    ),
+)
+
+
+def link_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def read_link_options(
+    passive: bool, system_id: int | None, budget: float | None, signing_key: Path | None
+) -> "LinkOptions":
+    from flightwatch.live.mavlink.signing import read_key
+    from flightwatch.live.mavlink.steward import LinkOptions
+
+    if budget is not None and not budget >= 0:
+        raise click.BadParameter("it is not a number", param_hint="--budget")
+    key = read_key(signing_key) if signing_key else None
+    return LinkOptions(passive, system_id, None if budget is None else budget * 1000, key)

@@ -1,0 +1,92 @@
+"""`flightwatch run`."""
+
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+import click
+
+from flightwatch.cli.linking import SOURCES, link_options, read_link_options
+from flightwatch.cli.options import config_option, model_option
+from flightwatch.cli.serving import serving_options
+
+
+@click.command("run", epilog=SOURCES)
+@click.argument("address", metavar="SOURCE")
+@model_option
+@config_option
+@serving_options
+@click.option(
+    "--state",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Where alerts and recordings are kept.  [default: ~/.local/state/flightwatch]",
+)
+@click.option("--shadow", is_flag=True, help="Score and record, but tell the pilot nothing.")
+@link_options
+@click.option(
+    "--record/--no-record", default=True, help="Record flights in DIR/recordings.  [default: record]"
+)
+@click.option(
+    "--record-cap",
+    type=click.IntRange(min=1),
+    default=2000,
+    show_default=True,
+    metavar="MB",
+    help="The most that recordings may take. The oldest go first, and those with alarms last.",
+)
+@click.option(
+    "--keep-free",
+    type=click.IntRange(min=0),
+    default=500,
+    show_default=True,
+    metavar="MB",
+    help="Disk space that recordings leave free.",
+)
+def command(
+    address: str,
+    model: Path | None,
+    config_path: Path | None,
+    listen: tuple[str, int],
+    token_file: Path | None,
+    open_access: bool,
+    state: Path | None,
+    shadow: bool,
+    record: bool,
+    record_cap: int,
+    keep_free: int,
+    **link: Any,
+) -> int:
+    """Watch a vehicle until stopped, tell its pilot of faults, and serve the alerts."""
+    from flightwatch.config import load_config
+    from flightwatch.live import service
+    from flightwatch.live.recorder import Recorder
+    from flightwatch.live.runner import Runner
+    from flightwatch.live.shelf import Shelf
+    from flightwatch.live.sources import open_source
+    from flightwatch.outputs.server import serve
+    from flightwatch.outputs.statustext import Announcer
+
+    config, options = load_config(config_path), read_link_options(**link)
+    service.start_log()
+    with ExitStack() as stack:
+        source = stack.enter_context(closing(open_source(address, config, options)))
+        board, bundle = stack.enter_context(service.open_board(state or service.default_state(), model))
+        stack.enter_context(serve(board, listen, token_file, open_access))
+        recorder = None
+        if record and source.recording_format and board.recordings:
+            shelf = Shelf(board.recordings, record_cap * 10**6, keep_free * 10**6)
+            recorder = stack.enter_context(
+                closing(Recorder(shelf, source.recording_format, board.set_problem))
+            )
+        announcer = None if shadow else Announcer()
+        runner = Runner(
+            source,
+            board,
+            bundle,
+            config,
+            recorder=recorder,
+            announcer=announcer,
+            on_events=service.print_events,
+        )
+        return service.run_until_stopped(runner)

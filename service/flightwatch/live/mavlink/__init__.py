@@ -1,0 +1,1 @@
+"""A two-way MAVLink link to an autopilot."""

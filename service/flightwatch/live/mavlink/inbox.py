@@ -1,0 +1,54 @@
+"""Read a transport in few, large reads, and hand the bytes out in small pieces."""
+
+import time
+from collections import deque
+
+from flightwatch.live.mavlink.transports import Transport
+from flightwatch.live.source import PAUSE_S
+
+_PIECE_BYTES = 4096
+_MOST_BYTES = 2 << 20
+_SHORTEST_PAUSE_S = 0.001
+_IDLE_S = 0.4
+
+
+class Inbox:
+    """A socket's buffer holds a few hundred datagrams, so the faster they come, the shorter the pause."""
+
+    def __init__(self, transport: Transport) -> None:
+        self._heard_at = -_IDLE_S
+        self._transport = transport
+        self._pieces: deque[tuple[float, bytes]] = deque()
+        self._bytes = 0
+        self._pause_s = _SHORTEST_PAUSE_S
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._pieces
+
+    def wait(self) -> None:
+        if self._pieces:
+            return
+        if time.monotonic() - self._heard_at > _IDLE_S:
+            self._pause_s = _SHORTEST_PAUSE_S
+            self._transport.wait(_IDLE_S)
+        else:
+            time.sleep(self._pause_s)
+
+    def take(self, now_s: float) -> tuple[float, bytes] | None:
+        """The oldest piece, and when it was read."""
+        data = self._transport.read(now_s) if self._bytes < _MOST_BYTES else b""
+        if data:
+            self._heard_at = now_s
+            self._bytes += len(data)
+            self._pieces.extend(
+                (now_s, data[at : at + _PIECE_BYTES]) for at in range(0, len(data), _PIECE_BYTES)
+            )
+        if self._bytes > _PIECE_BYTES:
+            self._pause_s = max(_SHORTEST_PAUSE_S, self._pause_s / 4)
+        elif self._bytes < _PIECE_BYTES / 2:
+            self._pause_s = min(PAUSE_S, self._pause_s * 2)
+        if not self._pieces:
+            return None
+        self._bytes -= len(self._pieces[0][1])
+        return self._pieces.popleft()

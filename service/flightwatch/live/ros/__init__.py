@@ -1,0 +1,1 @@
+"""A node in a ROS 1 or ROS 2 graph."""

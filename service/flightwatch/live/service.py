@@ -1,0 +1,91 @@
+"""Keep a runner going as a process: its state folder, its log, and its signals."""
+
+import fcntl
+import gc
+import logging
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import click
+
+from flightwatch.alerts.alert import AlertEvent
+from flightwatch.bundle import Bundle, load_bundle
+from flightwatch.errors import BundleError
+from flightwatch.live.runner import EngineDiedError, Runner
+from flightwatch.live.systemd import Watchdog
+from flightwatch.outputs.board import Board
+from flightwatch.outputs.table import alert_row
+
+
+def default_state() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path("~/.local/state").expanduser()) / "flightwatch"
+
+
+@contextmanager
+def open_board(state: Path, model: Path | None) -> Iterator[tuple[Board, Bundle]]:
+    """Neither a bad custom bundle nor a state folder that we cannot have keeps detection from starting."""
+    problems = {}
+    try:
+        bundle = load_bundle(model)
+    except BundleError as error:
+        if model is None:
+            raise
+        bundle, problems["bundle"] = load_bundle(None), f"USING THE DEFAULT MODEL: {error}"
+    with ExitStack() as stack:
+        ours = _claim(state, stack)
+        if not ours:
+            problems["state"] = (
+                f"Nothing is stored: another flightwatch has {state}; give this one its own --state"
+            )
+        board = stack.enter_context(Board(state if ours else None, bundle.name))
+        for name, text in problems.items():
+            board.set_problem(name, text)
+        yield board, bundle
+
+
+def _claim(state: Path, stack: ExitStack) -> bool:
+    try:
+        state.mkdir(parents=True, exist_ok=True)
+        folder = os.open(state, os.O_RDONLY)
+        stack.callback(os.close, folder)
+        fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:  # the store and the recorder report any other trouble, and keep trying
+        return not isinstance(error, BlockingIOError)
+    return True
+
+
+def start_log() -> None:
+    logging.basicConfig(format="flightwatch: %(message)s")
+    logging.getLogger("flightwatch").setLevel(logging.INFO)
+
+
+def print_events(events: list[AlertEvent]) -> None:
+    for event in events:
+        if event.change == "opened" or (event.change == "closed" and event.alert.severity != "info"):
+            with suppress(OSError):  # a closed pipe or a full disk
+                click.echo(alert_row(event.alert))
+
+
+def run_until_stopped(runner: Runner) -> int:
+    """Returns the exit status."""
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda received, frame: signals.append(received))
+    # Every datagram that we read lets a busy HTTP thread take the interpreter for this long.
+    sys.setswitchinterval(0.0005)
+    gc.freeze()  # a full collection of all that was imported would stall scoring for 50 ms
+    watchdog = Watchdog()
+    try:
+        while not signals:
+            runner.step()
+            watchdog.feed(time.monotonic())
+    except EngineDiedError:
+        return 1
+    finally:
+        runner.finish()
+    return 0

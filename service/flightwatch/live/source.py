@@ -1,0 +1,71 @@
+"""What the runner needs from a link, a ROS graph or a recording that is played."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from flightwatch.outputs.board import Board, LinkStats
+from flightwatch.outputs.statustext import PilotText
+from flightwatch.telemetry.samples import Batch
+
+PAUSE_S = 0.06
+"""Between reads. Waking costs more than scoring does, and this leaves 40 of an alert's 100 ms."""
+
+
+@dataclass(frozen=True)
+class RecordingFormat:
+    suffix: str
+    header: bytes = b""
+    pack: Callable[[bytes], bytes] = bytes
+    """Applied to each second's records."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    batch: Batch
+    received_at: float
+    """By the monotonic clock."""
+    record: bytes = b""
+    """The same data, as it goes into a recording."""
+
+
+class LiveSource(ABC):
+    recording_format: RecordingFormat | None = None
+    has_pilot = True
+    armed: bool | None = None
+    """For a source that knows it even when no timed sample comes."""
+
+    @abstractmethod
+    def wait(self) -> None:
+        """Sleep until the next read is worth making, for a fraction of a second at most."""
+
+    @abstractmethod
+    def read(self, now_s: float) -> Reading | None:
+        """The oldest unread data, little enough to score in a few milliseconds."""
+
+    @abstractmethod
+    def stats(self) -> LinkStats:
+        """All but `up`, which the runner judges."""
+
+    @abstractmethod
+    def fix_for(self, streams: tuple[str, ...]) -> str:
+        """What the user can do about streams that are absent or too slow."""
+
+    @property
+    def why_mute(self) -> str:
+        """Why a text cannot be sent to the pilot now, or empty if it can."""
+        return "a recording has no pilot"
+
+    @property
+    def settled(self) -> bool:
+        """It has nothing more to do about the rates."""
+        return True
+
+    def tell(self, text: PilotText) -> None:  # noqa: B027 (optional)
+        """Send a text to the pilot."""
+
+    def report(self, board: Board, now_s: float) -> None:  # noqa: B027 (optional)
+        """Show the far side that we are alive. Called twice a second, and only while the engine works."""
+
+    def close(self) -> None:  # noqa: B027 (optional)
+        """Let go of the port, the graph or the file."""

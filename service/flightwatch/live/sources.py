@@ -1,0 +1,23 @@
+"""Open whatever the user gave as SOURCE."""
+
+from pathlib import Path
+
+from flightwatch.config import Config
+from flightwatch.errors import SourceError
+from flightwatch.live.mavlink.link import MavlinkLink
+from flightwatch.live.mavlink.steward import LinkOptions
+from flightwatch.live.mavlink.transports import open_transport
+from flightwatch.live.playback import Playback
+from flightwatch.live.source import LiveSource
+from flightwatch.sources.recordings import read_recording
+
+
+def open_source(address: str, config: Config, options: LinkOptions) -> LiveSource:
+    if transport := open_transport(address):
+        return MavlinkLink(transport, config, options)
+    if not Path(address).exists():
+        raise SourceError(
+            f"{address} is no file, and not udpin:HOST:PORT, udpout:HOST:PORT, tcp:HOST:PORT,"
+            " /dev/ttyX[,BAUD], ros1 or ros2"
+        )
+    return Playback(read_recording(Path(address), config))

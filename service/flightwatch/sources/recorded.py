@@ -1,0 +1,66 @@
+"""The service's own recording of a ROS graph.
+
+A line that names the format and its version, then gzip members of JSON lines, each `[vehicle, samples]`.
+"""
+
+import gzip
+import json
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from flightwatch.errors import SourceError
+from flightwatch.telemetry.samples import FACTS, OUTPUT_ROLE, RECORD_TIME, UTC, Batch, Sample
+from flightwatch.telemetry.streams import CUSTOM_PREFIX, STREAMS
+
+SUFFIX = ".fwrec"
+MAGIC = b"flightwatch recording "
+FORMAT_VERSION = 1
+HEADER = b"%s%d\n" % (MAGIC, FORMAT_VERSION)
+
+_LONGEST_LINE_BYTES = 16 << 20
+
+
+def encode(batch: Batch) -> bytes:
+    return json.dumps([batch.vehicle, batch.samples], separators=(",", ":"), default=float).encode() + b"\n"
+
+
+def pack(lines: bytes) -> bytes:
+    return gzip.compress(lines, 1, mtime=0)
+
+
+def read_recorded(path: Path, progress: Callable[[float], None] | None = None) -> Iterator[Batch]:
+    """A file that a power cut tore is read as far as it goes."""
+    size, batches = path.stat().st_size, 0
+    with path.open("rb") as file:
+        if (header := file.readline(len(HEADER) + 8)) != HEADER:
+            version = header.removeprefix(MAGIC).strip().decode("ascii", "replace")
+            raise SourceError(f"{path} has format {version!r}, and this flightwatch reads {FORMAT_VERSION}")
+        lines = gzip.GzipFile(fileobj=file)
+        try:
+            while line := lines.readline(_LONGEST_LINE_BYTES):
+                vehicle, samples = json.loads(line)
+                yield Batch(str(vehicle), [_checked(*sample) for sample in samples])
+                batches += 1
+                if progress:
+                    progress(file.tell() / size)
+        except (EOFError, gzip.BadGzipFile, zlib.error, ValueError, TypeError, OverflowError, RecursionError):
+            pass
+    if not batches:
+        raise SourceError(f"{path} is damaged or empty: it holds no sample")
+
+
+def _checked(time: Any, name: Any, values: Any) -> Sample:
+    if name == OUTPUT_ROLE:
+        number, role = values
+        return float(time), name, (int(number), str(role))
+    if name in FACTS and name not in (UTC, RECORD_TIME):
+        (text,) = values
+        return float(time), name, (str(text),)
+    stream = STREAMS.get(name)
+    width = len(stream.channels) if stream else 1
+    known = stream or name in FACTS or str(name).startswith(CUSTOM_PREFIX)
+    if not known or not (len(values) == width or (stream and stream.ragged and 0 < len(values) < width)):
+        raise ValueError(f"not a sample of {name}")
+    return float(time), name, tuple(map(float, values))

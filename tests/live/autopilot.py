@@ -1,0 +1,210 @@
+"""A test double that speaks MAVLink as ArduPilot 4.6 and PX4 were seen to, with the demo flight's data.
+
+It is handed the time and uses pymavlink's own encoder and parser, none of ours.
+"""
+
+import bisect
+import copy
+import functools
+import math
+from collections import defaultdict
+
+from pymavlink.dialects.v10 import ardupilotmega as mav1
+from pymavlink.dialects.v20 import ardupilotmega as mav
+
+from flightwatch_models import DEMO_FLIGHT
+
+FAULT_S = 122.62
+IDS = {message.msgname: number for number, message in mav.mavlink_map.items()}
+GROUPS = {
+    mav.MAV_DATA_STREAM_RAW_SENSORS: ("RAW_IMU", "SCALED_PRESSURE"),
+    mav.MAV_DATA_STREAM_EXTENDED_STATUS: ("SYS_STATUS", "GPS_RAW_INT", "NAV_CONTROLLER_OUTPUT"),
+    mav.MAV_DATA_STREAM_RC_CHANNELS: ("SERVO_OUTPUT_RAW",),
+    mav.MAV_DATA_STREAM_POSITION: ("GLOBAL_POSITION_INT",),
+    mav.MAV_DATA_STREAM_EXTRA1: ("ATTITUDE",),
+    mav.MAV_DATA_STREAM_EXTRA2: ("VFR_HUD",),
+    mav.MAV_DATA_STREAM_EXTRA3: ("VIBRATION", "BATTERY_STATUS", "EKF_STATUS_REPORT", "SYSTEM_TIME"),
+}
+
+
+@functools.cache
+def tlog_records(path=DEMO_FLIGHT):
+    """(seconds since the first, frame) of an undamaged tlog."""
+    data, at, records = path.read_bytes(), 0, []
+    start = int.from_bytes(data[:8], "big")
+    while at + 16 <= len(data):
+        end = at + 8 + data[at + 9] + (12 + 13 * (data[at + 10] & 1) if data[at + 8] == 0xFD else 8)
+        records.append(((int.from_bytes(data[at : at + 8], "big") - start) * 1e-6, data[at + 8 : end]))
+        at = end
+    return records
+
+
+@functools.cache
+def _flight():
+    times, frames = defaultdict(list), defaultdict(list)
+    for time_s, frame in tlog_records():
+        name = mav.mavlink_map[int.from_bytes(frame[7:10], "little")].msgname
+        times[name].append(time_s)
+        frames[name].append(frame)
+    return dict(times), dict(frames)
+
+
+def encode(message, system, component, sequence=0):
+    encoder = mav.MAVLink(None, system, component)
+    encoder.seq = sequence
+    return message.pack(encoder)
+
+
+def heartbeat(system, component, vehicle_type, firmware=mav.MAV_AUTOPILOT_INVALID):
+    return encode(mav.MAVLink_heartbeat_message(vehicle_type, firmware, 0, 0, 4, 3), system, component)
+
+
+class Autopilot:
+    """`kind` is copter, plane (with its default 50 Hz loop), legacy (a copter before 4.0) or px4.
+
+    It stands disarmed on the ground, or flies the demo flight from `fly_from_s` on.
+    """
+
+    def __init__(self, kind="copter", *, system=1, fly_from_s=None, key=None, signing_stamp=10**14):
+        self.kind, self.system, self.fly_from_s = kind, system, fly_from_s
+        self.received = []
+        """(time, message) of everything that was sent to it, valid or not."""
+        self.sent_bytes = 0
+        self.armed = None
+        """In place of the flight's own state."""
+        self._dialect = mav1 if kind == "legacy" else mav
+        self._encoder = self._dialect.MAVLink(None, system, 1)
+        self._parser = mav.MAVLink(None)
+        self._parser.robust_parsing = True
+        self._reader = mav.MAVLink(None)
+        if key:
+            for end in (self._encoder, self._parser):
+                end.signing.secret_key, end.signing.timestamp = key, signing_stamp
+            self._encoder.signing.sign_outgoing = True
+        self._saved_hz = 1 if kind == "plane" else 0
+        self._started_at = None
+        self._boot(-60.0)
+
+    def messages(self, name):
+        return [message for _, message in self.received if message.get_type() == name]
+
+    @property
+    def texts(self):
+        return [message.text for message in self.messages("STATUSTEXT")]
+
+    def requests_for(self, name):
+        return [round(1e6 / m.param2) for m in self.messages("COMMAND_LONG") if m.param1 == IDS[name]]
+
+    def reboot(self):
+        self._boot(self._now + 1.5)
+
+    def override(self, rate_hz=4, groups=GROUPS):
+        """What a ground station's REQUEST_DATA_STREAM does on a shared port."""
+        for group in groups:
+            self.rates_hz.update(dict.fromkeys(GROUPS[group], rate_hz))
+        if self.kind == "plane":
+            self._saved_hz = rate_hz
+
+    def step(self, now_s):
+        """The frames that are due."""
+        if self._started_at is None:
+            self._started_at = now_s
+        self._now = now = now_s - self._started_at
+        if now < self._booted_at:
+            return []
+        due = []
+        for name, rate_hz in self.rates_hz.items():
+            at = self._due.setdefault(name, now)
+            while rate_hz and at <= now:
+                due.append((at, name))
+                self._due[name] = at = at + math.floor(1000 / rate_hz) / 1000
+            if not rate_hz:
+                del self._due[name]
+        messages = [self._message(name, at) for at, name in sorted(due)]
+        messages, self._answers = self._answers + [message for message in messages if message], []
+        frames = []
+        for message in messages:
+            frames.append(message.pack(self._encoder))
+            self._encoder.seq = (self._encoder.seq + 1) % 256
+        self.sent_bytes += sum(map(len, frames))
+        return frames
+
+    def receive(self, data):
+        for message in self._parser.parse_buffer(data) or ():
+            self.received.append((self._now, message))
+            if self._now < self._booted_at or getattr(message, "target_system", None) != self.system:
+                continue
+            if message.get_type() == "REQUEST_DATA_STREAM" and self.kind != "px4":
+                self.override(
+                    message.req_message_rate, [message.req_stream_id] if message.req_stream_id else GROUPS
+                )
+            elif message.get_type() == "COMMAND_LONG":
+                addressee = (
+                    ()
+                    if self.kind == "legacy"
+                    else (0, 0, message.get_srcSystem(), message.get_srcComponent())
+                )
+                self._answers.append(
+                    self._dialect.MAVLink_command_ack_message(
+                        message.command, self._obey(message), *addressee
+                    )
+                )
+
+    def _boot(self, at):
+        self._booted_at, self._now = at, getattr(self, "_now", 0.0)
+        self._due, self._answers, self._encoder.seq = {}, [], 0
+        self.rates_hz = {"HEARTBEAT": 1}
+        if self.kind == "px4":  # its Normal mode has no IMU message
+            self.rates_hz |= {"ATTITUDE": 15, "GLOBAL_POSITION_INT": 5, "VFR_HUD": 4, "SYS_STATUS": 1}
+        elif self._saved_hz:
+            self.override(self._saved_hz)
+
+    def _obey(self, command):
+        if command.command != mav.MAV_CMD_SET_MESSAGE_INTERVAL or self.kind == "legacy":
+            return mav.MAV_RESULT_UNSUPPORTED
+        name, rate_hz = mav.mavlink_map[int(command.param1)].msgname, 1e6 / command.param2
+        known = {*_flight()[0], "SYSTEM_TIME", "HIGHRES_IMU"} - ({"RAW_IMU"} if self.kind == "px4" else set())
+        if name not in known:
+            return mav.MAV_RESULT_FAILED if self.kind == "px4" else mav.MAV_RESULT_DENIED
+        if rate_hz > {"plane": 40, "copter": 333}.get(self.kind, 1000):
+            return mav.MAV_RESULT_DENIED
+        self.rates_hz[name] = rate_hz
+        self._due.pop(name, None)
+        return mav.MAV_RESULT_ACCEPTED
+
+    def _message(self, name, at):
+        uptime_s = at - self._booted_at
+        if name == "SYSTEM_TIME":
+            return self._dialect.MAVLink_system_time_message(round((1.8e9 + at) * 1e6), round(uptime_s * 1e3))
+        if name == "ATTITUDE_TARGET" and self.kind == "plane":
+            return None  # accepted, and never sent
+        times, frames = _flight()
+        kept = "RAW_IMU" if name == "HIGHRES_IMU" else name
+        flight_s = 0.5 + at % 1.5 if self.fly_from_s is None else self.fly_from_s + at
+        index = max(0, bisect.bisect(times[kept], flight_s) - 1)
+        message = copy.copy(self._reader.decode(bytearray(frames[kept][index])))
+        if name == "HEARTBEAT":
+            self._fill_heartbeat(message, uptime_s)
+        elif name == "HIGHRES_IMU":
+            raw = [getattr(message, axis + sensor) for sensor in ("acc", "gyro", "mag") for axis in "xyz"]
+            values = [value * (9.80665e-3 if index < 3 else 1e-3) for index, value in enumerate(raw)]
+            pressure_pa = 95000 + math.sin(37 * at)
+            message = mav.MAVLink_highres_imu_message(0, *values, pressure_pa, 0, 580, 25, 0x1BFF)
+        if hasattr(message, "time_usec"):
+            message.time_usec = round(uptime_s * 1e6)
+        if hasattr(message, "time_boot_ms"):
+            message.time_boot_ms = round(uptime_s * 1e3)
+        if self.kind == "legacy":
+            old = mav1.mavlink_map[message.id]
+            return old(*(getattr(message, field) for field in old.fieldnames))
+        return message
+
+    def _fill_heartbeat(self, message, uptime_s):
+        armed = self.fly_from_s is not None if self.armed is None else self.armed
+        message.base_mode = message.base_mode & 127 | 128 * armed
+        if self.kind == "plane":
+            message.type = mav.MAV_TYPE_FIXED_WING
+        if self.kind == "px4":
+            message.autopilot = mav.MAV_AUTOPILOT_PX4
+        elif uptime_s < 2:
+            message.system_status = mav.MAV_STATE_BOOT
