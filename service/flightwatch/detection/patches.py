@@ -14,7 +14,7 @@ from flightwatch.detection.ring import WINDOW
 from flightwatch.detection.wavelets import FILTERED, LEVELS, SPAN, noise_bands
 
 RESIDUAL_PREFIX = "residual."
-CENTRE, GAIN = ":centre", ":gain"
+CENTRE, GAIN, LEAST_UNIT = ":centre", ":gain", ":least_unit"
 """After a channel's name, the keys of its norm in the manifest's `scaling`."""
 
 WIDTHS = np.repeat([64, 32, 16, 8, 4, 2, 1], [8, 8, 8, 8, 8, 8, 16])
@@ -24,7 +24,7 @@ PATCH_OF_COLUMN = np.repeat(np.arange(PATCHES), WIDTHS)
 AGES = WINDOW - np.cumsum(WIDTHS) + WIDTHS
 """How many columns must be real for each patch to be."""
 EXTRA_PLANES = 6
-"""Beside the low-pass signals: step, excursion, level against the norm, roughness, freshness and repetition."""
+"""Step, excursion, level against the norm, roughness, freshness and repetition."""
 
 _POOL = (np.eye(PATCHES)[PATCH_OF_COLUMN] / WIDTHS).astype(np.float32)
 _BLOCK = 16
@@ -88,6 +88,7 @@ class Patcher:
 
         unit = (moved @ _SHARES) / np.maximum(arrived @ _SHARES, 1)
         unit += _RESOLUTION * np.abs(values[:, 0]) + _TINY
+        np.maximum(unit, norms[:, 2], out=unit)
         per_unit = (1 / unit)[:, None]
         older = signal[:, : 2 * filled // 3 : 1 + filled // 128].copy()
         evenly = np.full(older.shape[1], 1 / older.shape[1], np.float32)
@@ -103,7 +104,7 @@ class Patcher:
         np.subtract(level[:, 1:], level[:, :-1], out=step[:, 1:])
         step[:, 0] = 0
         np.multiply(level, (unit / spread)[:, None], out=excursion)
-        np.multiply(mean + (values[:, :1] - norms[:, :1]), norms[:, 1:], out=against_norm)
+        np.multiply(mean + (values[:, :1] - norms[:, :1]), norms[:, 1:2], out=against_norm)
         per_sample = 1 / np.maximum(arrived, 1 / WINDOW)
         np.multiply(moved * per_unit, per_sample, out=roughness)
         freshness[:] = arrived
@@ -126,15 +127,19 @@ class Patcher:
 
 
 def norms_of(channels: Sequence[str], scaling: Mapping[str, float]) -> NDArray[np.float32]:
-    """(channel, 2): the normal level, and the gain that turns a distance from it into a z-score.
+    """(channel, 3): the normal level, the gain that turns a distance from it into a z-score, the least unit.
 
     A residual is a z-score already, and training may learn a custom channel's norm. The rest have no gain.
     """
     norms = [
-        (scaling.get(name + CENTRE, 0), scaling.get(name + GAIN, name.startswith(RESIDUAL_PREFIX)))
+        (
+            scaling.get(name + CENTRE, 0),
+            scaling.get(name + GAIN, name.startswith(RESIDUAL_PREFIX)),
+            scaling.get(name + LEAST_UNIT, 0),
+        )
         for name in channels
     ]
-    return np.array(norms, np.float32).reshape(-1, 2)
+    return np.array(norms, np.float32).reshape(-1, 3)
 
 
 def pool(columns: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -31,7 +31,7 @@ def draw_onset(filled: int, rng: np.random.Generator) -> int:
 
 
 def corrupt(
-    signal: Signal, fresh: NDArray[np.bool_], gain: float, onset: int, rng: np.random.Generator
+    signal: Signal, fresh: NDArray[np.bool_], norm: Signal, onset: int, rng: np.random.Generator
 ) -> tuple[Signal, slice] | None:
     """A faulty copy and its faulty columns, or None if a fault could not show in this signal.
 
@@ -42,10 +42,13 @@ def corrupt(
     if not 3 <= start < len(columns):
         return None
     samples = signal[columns]
+    _, gain, least_unit = norm.tolist()
     if gain and rng.random() < 0.7:
         faulty, length = _leave_norm(samples, start, 1 / gain, rng), len(samples)
     else:
-        faulty, length = _break_sensor(samples, start, len(samples) / len(signal), rng)
+        faulty, length = _break_sensor(
+            samples, start, max(least_unit, unit_of(samples)), len(samples) / len(signal), rng
+        )
     if np.array_equal(faulty.astype(np.float32), samples):
         return None
     stop = columns[start + length] if start + length < len(columns) else len(signal)
@@ -56,9 +59,9 @@ def corrupt(
 
 
 def _break_sensor(
-    samples: Signal, start: int, samples_per_column: float, rng: np.random.Generator
+    samples: Signal, start: int, unit: float, samples_per_column: float, rng: np.random.Generator
 ) -> tuple[NDArray[np.float64], int]:
-    unit, rest = unit_of(samples), len(samples) - start
+    rest = len(samples) - start
     if rng.random() < 0.12:
         faulty = samples.astype(np.float64)
         faulty[start:] += rng.normal(0, unit * log_uniform(*SHAKING, rng), rest)

@@ -106,7 +106,7 @@ class Examples:
         for row in range(rng.binomial(len(rows), 2 * self._faulty_share * rng.random())):
             if rng.random() < 0.6:  # the others share an onset, as the effects of one cause do
                 onset = draw_onset(filled, rng)
-            if damage := corrupt(clean[row], fresh[row], norms[row, 1], onset, rng):
+            if damage := corrupt(clean[row], fresh[row], norms[row], onset, rng):
                 values[row], span = damage
                 faulty[row, patch_of[span]] = 1
 

@@ -1,17 +1,19 @@
 """The autoencoder's losses, and the loop that lowers them."""
 
 import math
+from collections import deque
 from collections.abc import Callable
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from flightwatch_training.autoencoder.examples import Examples
+from flightwatch_training.autoencoder.examples import Batch, Examples
 from flightwatch_training.autoencoder.network import Autoencoder
 
 LEARNING_RATE = 4e-3
 WARM_UP_STEPS = 50
+REUSED_AFTER = 24
 RECONSTRUCTION_WEIGHT = 0.3
 """Against the suspicion's cross-entropy."""
 
@@ -38,12 +40,16 @@ def fit(
     device: str = "cpu",
     progress: Callable[[float], None] | None = None,
 ) -> None:
-    """Adam with cosine annealing. Every batch is new."""
+    """Adam with cosine annealing. Making a batch costs as much as learning from it, so each is used twice."""
     network.to(device).train()
     optimizer = torch.optim.Adam(network.parameters(), learning_rate, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _annealed(step, steps))
+    made: deque[Batch] = deque(maxlen=REUSED_AFTER)
     for step in range(steps):
-        batch = examples.batch(device)
+        if step % 2 == 0 or len(made) < REUSED_AFTER:
+            made.append(batch := examples.batch(device))
+        else:
+            batch = made[0]
         error, log_odds = network.decode(batch.features, batch.identity, batch.present)
         loss = reconstruction_loss(error - batch.error, network.head_weights, batch.real)
         if network.denoising:

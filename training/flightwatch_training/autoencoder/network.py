@@ -22,7 +22,7 @@ SUSPICION_TEMPERATURE = 4.0
 
 
 class Fold(nn.Linear):
-    """A convolution whose kernel is its stride: (..., length, inputs) to (..., length / stride, outputs).
+    """A convolution whose kernel is its stride: (places, inputs) to (places / stride, outputs).
 
     As a plain matrix product it runs several times faster than Conv1d, in torch and in onnxruntime.
     """
@@ -31,7 +31,7 @@ class Fold(nn.Linear):
         super().__init__(STRIDE * inputs, outputs)
 
     def forward(self, input: Tensor) -> Tensor:
-        return super().forward(input.reshape(-1, input.shape[1] // STRIDE, self.in_features))
+        return super().forward(input.reshape(-1, self.in_features))
 
 
 class Unfold(nn.Linear):
@@ -41,7 +41,7 @@ class Unfold(nn.Linear):
         super().__init__(inputs, STRIDE * outputs)
 
     def forward(self, input: Tensor) -> Tensor:
-        return super().forward(input).reshape(-1, input.shape[1] * STRIDE, self.out_features // STRIDE)
+        return super().forward(input).reshape(-1, self.out_features // STRIDE)
 
 
 class SelfAttention(nn.Module):
@@ -73,6 +73,8 @@ class Autoencoder(nn.Module):
     """
 
     head_weights: Tensor
+    weighing: Tensor
+    """The head weights, as a matrix that weighs STRIDE patches at once."""
 
     def __init__(self, bands: int = LEVELS, *, denoising: bool = True) -> None:
         super().__init__()
@@ -80,6 +82,7 @@ class Autoencoder(nn.Module):
         self.denoising = denoising
         weights = torch.tensor(HEAD_WEIGHTS[:bands])
         self.register_buffer("head_weights", weights / weights.sum())
+        self.register_buffer("weighing", torch.kron(torch.eye(STRIDE), self.head_weights[:, None]))
         self.identity = nn.Embedding(IDENTITIES, WIDTH, padding_idx=0)
         nn.init.zeros_(self.identity.weight)  # a new channel starts out as an unknown one
         self.fold_fine = Fold(bands + EXTRA_PLANES, FINE_WIDTH)
@@ -101,18 +104,20 @@ class Autoencoder(nn.Module):
         """
         fine = self.fold_fine(features).relu()
         coarse = self.fold_coarse(fine).relu()
-        tokens = self.fold_all(coarse).reshape(-1, WIDTH) + self.identity(identity)
+        tokens = self.fold_all(coarse) + self.identity(identity)
         tokens = self.decoder_attention(self.encoder_attention(tokens, present), present)
-        decoded = self.unfold_all(tokens[:, None])
+        decoded = self.unfold_all(tokens)
         decoded = self.unfold_coarse((decoded + coarse if self.denoising else decoded).relu())
         decoded = (decoded + fine if self.denoising else decoded).relu()
-        error = self.heads(decoded) if self.denoising else features[:, :, : self.bands] - self.heads(decoded)
+        heads = self.heads(decoded).reshape(-1, PATCHES, self.bands)
+        error = heads if self.denoising else features[:, :, : self.bands] - heads
         return error, self.suspicion(decoded).reshape(-1, PATCHES)
 
     def forward(self, features: Tensor, identity: Tensor) -> tuple[Tensor, Tensor]:
         """The loss matrix (channel, patch), and the errors that it was made from."""
         error, log_odds = self.decode(features, identity)
-        loss = error.abs() @ self.head_weights
+        # Eq. 28. onnxruntime takes fifty times as long over a product with a vector as over this one.
+        loss = (error.abs().reshape(-1, STRIDE * self.bands) @ self.weighing).reshape(-1, PATCHES)
         if self.denoising:
             # The 1 lets a stuck or a shaking sensor count, though its level is right on average.
             loss = (1 + loss) * (log_odds / SUSPICION_TEMPERATURE).exp()

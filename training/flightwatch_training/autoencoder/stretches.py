@@ -1,7 +1,7 @@
 """Time in the air, as the ring buffer held it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +35,7 @@ class Stretch:
     def before(self, time_s: float) -> "Stretch":
         return self[: int(np.searchsorted(self.times_s, time_s))]
 
-    @cached_property
+    @property
     def scored_ends(self) -> range:
         """One window a second, as in flight."""
         return range(MIN_FILLED, len(self) + 1, SCORED_COLUMNS)
@@ -60,3 +60,7 @@ def stretches_of(grid: Grid) -> list[Stretch]:
             Stretch([grid.channels[row] for row in rows], grid.times_s[start:stop], values, fresh)
         )
     return stretches
+
+
+def channels_of(stretches: Sequence[Stretch]) -> list[str]:
+    return sorted({name for stretch in stretches for name in stretch.channels})

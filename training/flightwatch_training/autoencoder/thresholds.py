@@ -7,12 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flightwatch.detection.autoencoder import UNSEEN, WindowScorer
+from flightwatch.telemetry.streams import CUSTOM_PREFIX
 from flightwatch_training.autoencoder.stretches import Stretch
 
 FLAGGED_SHARE = 0.015
 """Of healthy windows, in which some channel may pass its threshold."""
 OWN_QUANTILE = 0.998
 """A channel that is more restless than the others gets a higher threshold: this much of its own loss."""
+ALARM_MARGIN = 2.0
+ALARM_FLOOR = 6.0
+"""The lowest loss that may raise an alarm with no other evidence."""
 
 
 def score_stretch(scorer: WindowScorer, stretch: Stretch) -> NDArray[np.float32]:
@@ -44,3 +48,13 @@ def evidence_thresholds(
     ]
     margin = float(np.quantile(np.concatenate(peaks), 1 - FLAGGED_SHARE))
     return {name: margin * level for name, level in {UNSEEN: max(own.values()), **own}.items()}
+
+
+def alarm_thresholds(stretches: Sequence[Stretch], losses: Sequence[NDArray[np.float32]]) -> dict[str, float]:
+    """For custom channels, whose scores raise an alarm by themselves: a margin over the worst healthy window."""
+    by_channel = losses_by_channel(stretches, losses)
+    return {
+        name: max(ALARM_FLOOR, ALARM_MARGIN * float(loss.max()))
+        for name, loss in by_channel.items()
+        if name.startswith(CUSTOM_PREFIX)
+    }

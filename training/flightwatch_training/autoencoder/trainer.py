@@ -13,7 +13,7 @@ from flightwatch.detection.wavelets import LEVELS
 from flightwatch_training.autoencoder.examples import FAULTY_SHARE, Examples
 from flightwatch_training.autoencoder.fitting import fit
 from flightwatch_training.autoencoder.network import Autoencoder
-from flightwatch_training.autoencoder.stretches import Stretch
+from flightwatch_training.autoencoder.stretches import Stretch, channels_of
 from flightwatch_training.autoencoder.thresholds import evidence_thresholds, score_stretch
 from flightwatch_training.export import export_onnx
 from flightwatch_training.wtdan.trainer import seeded
@@ -41,6 +41,10 @@ class Trained:
     def scorer(self) -> WindowScorer:
         return WindowScorer(Bundle(self.manifest(), open_session(self.onnx), None))
 
+    def unit_scorer(self) -> WindowScorer:
+        """With every threshold at 1, its scores are the losses themselves."""
+        return replace(self, loss_thresholds={UNSEEN: 1.0}).scorer()
+
 
 def train_autoencoder(
     fitted: Sequence[Stretch],
@@ -61,13 +65,9 @@ def train_autoencoder(
         examples = Examples(fitted, channels, scaling, rng, FAULTY_SHARE if denoising else 0)
         fit(network, examples, steps, device=device, progress=progress)
     trained = Trained(export_autoencoder(network), channels, scaling)
-    scorer = trained.scorer()
+    scorer = trained.unit_scorer()
     losses = [score_stretch(scorer, stretch) for stretch in left_out]
     return replace(trained, loss_thresholds=evidence_thresholds(left_out, losses))
-
-
-def channels_of(stretches: Sequence[Stretch]) -> list[str]:
-    return sorted({name for stretch in stretches for name in stretch.channels})
 
 
 def export_autoencoder(network: Autoencoder) -> bytes:

@@ -1,0 +1,43 @@
+"""What is normal for each of the user's own channels: its band, and the size of a change that means little."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flightwatch.detection.patches import CENTRE, GAIN, LEAST_UNIT
+from flightwatch.telemetry.streams import CUSTOM_PREFIX
+from flightwatch_training.autoencoder.stretches import Stretch, channels_of
+
+LEAST_SPREAD = 0.02
+"""Of a channel's level. A few flights do not show how much it differs from one day to the next."""
+TRENDING = 0.6
+"""A channel whose correlation with time is above this, such as fuel or heat, has no normal level."""
+
+
+def learn_norms(stretches: Sequence[Stretch]) -> dict[str, float]:
+    """Entries for the manifest's `scaling`."""
+    norms = {}
+    for name in channels_of(stretches):
+        if name.startswith(CUSTOM_PREFIX):
+            rows = [(s, s.channels.index(name)) for s in stretches if name in s.channels]
+            signals = [s.values[row, s.fresh[row].argmax() :].astype(float) for s, row in rows]
+            norms |= {name + key: value for key, value in _norm(signals).items()}
+    return norms
+
+
+def _norm(signals: list[NDArray[np.float64]]) -> dict[str, float]:
+    low, high = np.quantile(np.concatenate(signals), [0.002, 0.998]).tolist()
+    centre = (low + high) / 2
+    spread = max((high - low) / 2, LEAST_SPREAD * abs(centre))
+    moves = np.abs(np.concatenate([np.diff(signal) for signal in signals]))
+    # A coarse reading may rest for minutes. Its next tick must not pass for a leap of a thousand units.
+    norm = {LEAST_UNIT: float(np.quantile(moves[moves > 0], 0.25)) if moves.any() else spread}
+    trend = np.average([_trend(signal) for signal in signals], weights=[len(signal) for signal in signals])
+    if spread > 1e-20 and abs(trend) < TRENDING:
+        norm |= {CENTRE: centre, GAIN: 1 / spread}
+    return norm
+
+
+def _trend(signal: NDArray[np.float64]) -> float:
+    return float(np.corrcoef(signal, np.arange(len(signal)))[0, 1]) if np.ptp(signal) else 0.0
