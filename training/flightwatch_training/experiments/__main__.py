@@ -11,7 +11,6 @@ from flightwatch_training.experiments.runner import Run
 
 EXPERIMENTS = {
     "wtdan": "wtdan.transfer",
-    "wtdan-development": "wtdan.development",
     "injected-replay": "wtdan.injected_replay",
 }
 """By name: a module of this package with `report(run: Run) -> str`, which returns Markdown."""

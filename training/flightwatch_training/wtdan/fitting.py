@@ -37,7 +37,7 @@ def adapt(
     *,
     steps: int,
     batch: int = 64,
-    learning_rate: float = 3e-4,
+    learning_rate: float = 5e-4,
     progress: Progress | None = None,
 ) -> None:
     """`objective` is called as `Adaptation` is."""

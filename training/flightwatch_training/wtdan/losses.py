@@ -40,10 +40,13 @@ def domain_loss(source_logits: Tensor, target_logits: Tensor, weights: Tensor | 
     return -source.mean() - functional.logsigmoid(-target_logits).mean()
 
 
-def pseudo_label_loss(logits: Tensor, confidence: float) -> Tensor:
-    """The mean of -log max(p), counting as 0 where max(p) is under `confidence`. (batch, kinds) -> ()."""
-    best = logits.log_softmax(dim=1).max(dim=1).values
-    return -(best * (best.detach() >= math.log(confidence))).mean()
+def imbalance(logits: Tensor) -> Tensor:
+    """sum(m log(K m)), for the mean prediction m over K kinds: 0 when all are equally common.
+
+    Entropy alone is content to call a rough but healthy sensor faulty, so long as it is sure. (batch, K) -> ().
+    """
+    mean = logits.softmax(dim=1).mean(dim=0)
+    return torch.xlogy(mean, len(mean) * mean).sum()
 
 
 class MultiKernelMmd(nn.Module):

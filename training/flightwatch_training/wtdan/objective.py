@@ -7,8 +7,6 @@ from torch import Tensor, nn
 from flightwatch_training.wtdan import losses
 from flightwatch_training.wtdan.network import Layers, new_discriminator
 
-PSEUDO_LABEL_CONFIDENCE = 0.9
-
 
 @dataclass(frozen=True)
 class Terms:
@@ -17,7 +15,7 @@ class Terms:
     adversary: float = 1.2
     mmd: float = 0.75
     entropy: float = 1.0
-    pseudo_labels: float = 0.0
+    balance: float = 0.0
     weigh_sources: bool = True
 
 
@@ -34,8 +32,8 @@ class Adaptation(nn.Module):
     def forward(self, source: Layers, target: Layers, progress: float) -> Tensor:
         terms, strength = self.terms, losses.ramp(progress)
         loss = terms.entropy * losses.entropy(target.logits)
-        if terms.pseudo_labels:
-            loss += terms.pseudo_labels * losses.pseudo_label_loss(target.logits, PSEUDO_LABEL_CONFIDENCE)
+        if terms.balance:
+            loss += terms.balance * losses.imbalance(target.logits)
         if terms.mmd:
             mmd = self.feature_mmd(source.features, target.features)
             loss += terms.mmd * strength * (mmd + self.hidden_mmd(source.hidden, target.hidden))

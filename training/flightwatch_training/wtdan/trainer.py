@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from flightwatch.detection.fault_features import FEATURES
+from flightwatch.errors import FlightwatchError
 from flightwatch_training.export import export_onnx, load_weights
 from flightwatch_training.wtdan.fitting import Progress, adapt, pretrain
 from flightwatch_training.wtdan.network import Network, new_network
@@ -17,18 +18,24 @@ from flightwatch_training.wtdan.windows import draw_varied_windows, draw_windows
 TRAINING_STEPS = 20_000
 ADAPTATION_STEPS = 600
 WINDOWS_PER_STEP = 15
-BEST_TERMS = Terms(adversary=0.1, mmd=0.2, entropy=0.1, pseudo_labels=0.3)
+BEST_TERMS = Terms(adversary=0.1, mmd=1.0, entropy=0.1, balance=1.0)
 
 
 def train_classifier(
     signals: Sequence[Signal], seed: int, steps: int = TRAINING_STEPS, progress: Progress | None = None
 ) -> bytes:
-    """ONNX, from healthy signals of any sensors."""
+    """ONNX, from healthy signals of any sensors.
+
+    It learns from variations on them and from synthetic signals, then adapts to the signals as they are.
+    """
     usable = [signal for signal in signals if is_usable(signal)]
+    if not usable:
+        raise FlightwatchError("no flight has a sensor that moves for long enough to train the classifier")
     with seeded(seed) as rng:
         network = new_network()
         source = to_tensors(draw_varied_windows(usable, steps * WINDOWS_PER_STEP, live_fault, rng))
         pretrain(network, *source, steps=steps, progress=progress)
+        _adapt_to(usable, network, source, min(steps, ADAPTATION_STEPS), rng)
     return export_classifier(network)
 
 
@@ -48,14 +55,24 @@ def adapt_classifier(
     usable = [signal for signal in target_signals if is_usable(signal)]
     if not usable:
         return onnx
-    count = steps * WINDOWS_PER_STEP
     with seeded(seed) as rng:
         network = new_network()
         load_weights(network, onnx)
-        source = to_tensors(draw_varied_windows([], count, live_fault, rng))
-        target, _ = to_tensors(draw_windows(usable, count, live_fault, rng))
-        adapt(network, Adaptation(BEST_TERMS), *source, target, steps=steps, progress=progress)
+        source = to_tensors(draw_varied_windows([], 3 * steps * WINDOWS_PER_STEP, live_fault, rng))
+        _adapt_to(usable, network, source, steps, rng, progress)
     return export_classifier(network)
+
+
+def _adapt_to(
+    signals: Sequence[Signal],
+    network: Network,
+    source: tuple[torch.Tensor, torch.Tensor],
+    steps: int,
+    rng: np.random.Generator,
+    progress: Progress | None = None,
+) -> None:
+    target, _ = to_tensors(draw_windows(signals, steps * WINDOWS_PER_STEP, live_fault, rng))
+    adapt(network, Adaptation(BEST_TERMS), *source, target, steps=steps, progress=progress)
 
 
 def export_classifier(network: Network) -> bytes:

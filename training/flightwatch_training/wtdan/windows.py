@@ -14,6 +14,7 @@ from flightwatch_training.injection import (
     NOMINAL_RATE_HZ,
     SIZES,
     Fault,
+    FaultKind,
     draw_fault,
     draw_length,
     draw_size,
@@ -21,9 +22,12 @@ from flightwatch_training.injection import (
     unit_of,
 )
 from flightwatch_training.wtdan.signals import Signal, is_usable
-from flightwatch_training.wtdan.synthetic import log_uniform, synthetic_signal, vary
+from flightwatch_training.wtdan.synthetic import hold, log_uniform, synthetic_signal, vary
 
 SYNTHETIC_SHARE = 0.4
+RATES_HZ = (1.0, 300.0)
+WARM_UP_S = 8.0
+"""The engine asks nothing sooner, so a partly filled window comes from a slow sensor."""
 
 
 @dataclass(frozen=True)
@@ -49,36 +53,51 @@ def finished_fault(signal: Signal, unit: float, kind: Kind, rng: np.random.Gener
 
 def live_fault(signal: Signal, unit: float, kind: Kind, rng: np.random.Generator) -> Window:
     """What the engine asks about: any length, rate and size, and a fault that is recent or still running."""
-    if rng.random() < 0.25:
+    if rng.random() < 0.1:
         return finished_fault(signal, unit, kind, rng)
-    samples = _crop(signal, WINDOW if rng.random() < 0.6 else round(log_uniform(rng, 20, WINDOW)), rng)
+    samples = _crop(signal, WINDOW if rng.random() < 0.55 else round(log_uniform(rng, 20, WINDOW)), rng)
     if kind == "normal":
         return Window(samples, kind)
-    rate_hz = NOMINAL_RATE_HZ if rng.random() < 0.4 else log_uniform(rng, 3, 100)
-    length = draw_length(kind, rng, rate_hz)
-    size = draw_size(kind, rng, SIZES if rng.random() < 0.75 else (SIZES[1], 1000.0))
-    if kind == "instant" or rng.random() < 0.5:
-        age = length + round(log_uniform(rng, 1, 10 * rate_hz))
-    elif kind == "drift":
-        age = round(
-            length * rng.uniform(min(1.0, SIZES[0] / abs(size)), 1)
-        )  # until then there is nothing to see
-    else:
-        length *= 1 if rng.random() < 0.7 else 10  # a real fault may never end
-        age = round(log_uniform(rng, min(length, max(3, 0.3 * rate_hz)), length))
-    room = len(samples) - 8
-    if age > room:
-        age, length = room, max(1, length * room // age)
-    fault = Fault(kind, len(samples) - max(age, 2), length, size)
+    fault = _recent_fault(kind, len(samples), rng)
     if kind == "instant" and rng.random() < 0.2:  # a sensor that spikes once often does so again
         for start in rng.integers(fault.start, size=rng.integers(1, 6)):
-            samples = inject(samples, replace(fault, start=int(start), size=size * rng.normal()), unit)
+            samples = inject(samples, replace(fault, start=int(start), size=fault.size * rng.normal()), unit)
     elif fault.start > WINDOW // 2 + 200 and rng.random() < 0.1:  # of two faults, the newer one is meant
         samples = inject(samples, draw_fault(FAULT_KINDS[rng.integers(4)], WINDOW // 2, rng), unit)
-    faulty = inject(samples, fault, unit)
-    if kind in ("drift", "bias") and rng.random() < 0.5:
-        faulty = _keep_holds(faulty, samples)
-    return Window(faulty, kind, size)
+    unseen = max(0, -fault.start)
+    padded = np.concatenate((np.full(unseen, samples[0]), samples))
+    faulty = inject(padded, replace(fault, start=fault.start + unseen), unit)[unseen:]
+    if kind in ("drift", "bias") and rng.random() < 0.5:  # a real fault does not make held readings move
+        faulty = hold(faulty, np.diff(samples, prepend=np.nan) != 0)
+    return Window(faulty, kind, fault.size)
+
+
+def _recent_fault(kind: FaultKind, samples: int, rng: np.random.Generator) -> Fault:
+    """At a high rate it may start before the window, but some of it always shows."""
+    fastest_hz = RATES_HZ[1] if samples == WINDOW else min(RATES_HZ[1], samples / WARM_UP_S)
+    rate_hz = min(fastest_hz, NOMINAL_RATE_HZ if rng.random() < 0.3 else log_uniform(rng, *RATES_HZ))
+    length = draw_length(kind, rng, rate_hz)
+    size = draw_size(kind, rng, SIZES if rng.random() < 0.75 else (SIZES[1], 1000.0))
+    room = samples - 8
+    if samples < WINDOW:
+        length = min(length, room - 2)
+        room_after = room - length
+    else:
+        room_after = room - 40
+    if kind == "instant" or rng.random() < 0.5:
+        since_end = int(log_uniform(rng, 1, min(room_after, 13 * rate_hz) + 1))
+        age = length + since_end - (kind == "instant")
+    elif kind == "drift":
+        seen = abs(size) * min(1.0, room / length)
+        age = round(length * rng.uniform(min(1.0, SIZES[0] / seen), 1))  # until then there is nothing to see
+    else:
+        length *= 1 if rng.random() < 0.7 else 10  # a real fault may never end
+        oldest = min(length, room)
+        youngest = 1 if size else min(oldest, max(4, 0.3 * rate_hz))
+        age = round(
+            rng.uniform(youngest, oldest) if rng.random() < 0.5 else log_uniform(rng, youngest, oldest)
+        )
+    return Fault(kind, samples - age, length, size)
 
 
 def draw_windows(
@@ -126,9 +145,3 @@ def _windows(
 def _crop(signal: Signal, length: int, rng: np.random.Generator) -> Signal:
     start = rng.integers(max(len(signal) - length, 0) + 1)
     return signal[start : start + length]
-
-
-def _keep_holds(faulty: Signal, healthy: Signal) -> Signal:
-    """A real fault comes before the link repeats a reading, so it does not make held samples move."""
-    fresh = np.concatenate(([True], np.diff(healthy) != 0))
-    return faulty[np.maximum.accumulate(np.arange(len(healthy)) * fresh)]

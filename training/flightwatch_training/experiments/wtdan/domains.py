@@ -43,10 +43,10 @@ class Domain:
             raise FlightwatchError(f"{run.data} has too few flights with {self}")
         return signals
 
-    def test_set(self, run: Run, *, development: bool = False) -> list[Window]:
-        """Balanced, and the same for every method and seed. For development it is cut from training flights."""
+    def test_set(self, run: Run) -> list[Window]:
+        """Balanced, and the same for every method and seed."""
         rng = np.random.default_rng(zlib.crc32(str(self).encode()))
-        signals = self.signals(run, test=not development)
+        signals = self.signals(run, test=True)
         return list(draw_windows(signals, 50 if run.quick else TEST_WINDOWS, finished_fault, rng))
 
 
@@ -58,11 +58,9 @@ class Transfer:
 
     @property
     def wide_source(self) -> Domain:
-        """All that the source's fleet measures, less every axis of the target's sensor on that same fleet."""
-        barred = {
-            _sensor(channel) for channel in self.target.channels if self.target.fleet == self.source.fleet
-        }
-        return Domain(self.source.fleet, tuple(name for name in EVERY_CHANNEL if _sensor(name) not in barred))
+        """All that ALFA measures, less every axis of the target's sensor unless the vehicle is what changes."""
+        barred = {_sensor(name) for name in self.target.channels if self.target.fleet == self.source.fleet}
+        return Domain("alfa", tuple(name for name in EVERY_CHANNEL if _sensor(name) not in barred))
 
 
 def _sensor(channel: str) -> str:
