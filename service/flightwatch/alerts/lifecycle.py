@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from flightwatch.alerts.alert import SEVERITY_RANK, Alert, AlertEvent, Evidence
-from flightwatch.alerts.wording import Certainty, message
+from flightwatch.alerts.wording import CONSEQUENCES, Certainty, message
 from flightwatch.detection.symptom import Symptom
 from flightwatch.telemetry.clock import Clock
 from flightwatch.telemetry.streams import Subsystem
@@ -126,7 +126,9 @@ class AlertKeeper:
             score=round(symptom.score, 2),
             **self._description(symptom, review, now),
         )
-        self.incidents.append(_Incident(alert, symptom, [symptom], now, now, symptom.score, review.confidence))
+        self.incidents.append(
+            _Incident(alert, symptom, [symptom], now, now, symptom.score, review.confidence)
+        )
         return AlertEvent("opened", alert, review.evidence)
 
     def _description(self, symptom: Symptom, review: Review, now: float) -> dict[str, Any]:
@@ -180,6 +182,6 @@ def _accounts_for(incident: _Incident, symptom: Symptom, now: float) -> bool:
         return True
     if cause.severity == "info":
         return False
-    if new.certainty < Certainty.CERTAIN:
+    if new.certainty == Certainty.OUTCOME or now - incident.raised_at < CORRECTABLE_S:
         return True
-    return cause.certainty < Certainty.CERTAIN and now - incident.raised_at < CORRECTABLE_S
+    return new.certainty < Certainty.CERTAIN and new.subsystem in CONSEQUENCES[cause.subsystem]

@@ -3,27 +3,28 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import Any
 
-import numpy as np
-
-from flightwatch.alerts.alert import Alert, AlertEvent, Evidence
-from flightwatch.alerts.lifecycle import AlertKeeper, Review
+from flightwatch.alerts.alert import Alert, AlertEvent
+from flightwatch.alerts.lifecycle import AlertKeeper
 from flightwatch.bundle import Bundle
 from flightwatch.config import Config
 from flightwatch.detection.flight import Flight
-from flightwatch.detection.history import Grid, History, Moment
+from flightwatch.detection.history import Chronicler, History, Moment
+from flightwatch.detection.review import NetworkReviewer
 from flightwatch.detection.ring import GRID_RATE_HZ
-from flightwatch.detection.status import Status, Watch
-from flightwatch.detection.symptom import Symptom
+from flightwatch.detection.status import Status
 from flightwatch.detection.tracks import Track
+from flightwatch.detection.watcher import Watcher
 from flightwatch.telemetry import samples as facts
 from flightwatch.telemetry.clock import LARGEST_STEP_S, Clock
 from flightwatch.telemetry.samples import Sample
-from flightwatch.telemetry.streams import CUSTOM_PREFIX, MAX_CUSTOM_CHANNELS, STREAMS, SUBSYSTEMS, Subsystem, custom_stream
+from flightwatch.telemetry.streams import MAX_OUTPUTS, Subsystem
 
 LINK_TIMEOUT_S = 3.0
 
 _HOP_PHASE = 0.037  # autopilots stamp on round milliseconds, which must not fall on a hop's edge
+_HOPS_A_SECOND = round(GRID_RATE_HZ)
 
 
 class Engine:
@@ -32,20 +33,20 @@ class Engine:
     ) -> None:
         self.vehicle = vehicle
         self.history = history
+        self._chronicler = None if history is None else Chronicler(history)
         self._clock = Clock()
-        self._flight = Flight()
-        self._alerts = AlertKeeper(vehicle, run_id, bundle.name, self._clock, self._review)
+        self._flight = Flight(bundle.manifest.airframe_profile)
+        self._watcher = Watcher(self._flight, bundle, config)
+        review = NetworkReviewer(self._flight, bundle, self._clock)
+        self._alerts = AlertKeeper(vehicle, run_id, bundle.name, self._clock, review)
         self._events: list[AlertEvent] = []
-        self._seen: list[Track] = []
+        self._seen: dict[str, Track] = {}
         self._hop = 0
         self._earliest, self._hop_end = math.inf, -math.inf
         self._invalid_samples = 0
-        self._fed = False
-        self._fed_at: float | None = None
+        self._ticked: tuple[float | None, float] = (None, math.inf)
+        """The vehicle's time, and the runner's when that last moved."""
         self._link_alert: Alert | None = None
-        self._motor = Symptom("motor")
-        self._rows: list[tuple[float, list[float], bytes, bool]] = []
-        self._res = [self._flight.ring.add_channel(f"residual.motor.{i}", "", 0.0) for i in range(1, 5)]
 
     def feed(self, samples: Iterable[Sample]) -> list[AlertEvent]:
         self._take(samples)
@@ -53,14 +54,17 @@ class Engine:
         return events
 
     def tick(self, now_s: float) -> list[AlertEvent]:
-        fed, self._fed = self._fed, False
-        now = self._clock.now or 0.0
-        if fed:
-            self._fed_at = now_s
+        """`now_s` is the runner's own monotonic time. Only a link alert can come of it."""
+        now = self._clock.now
+        if now is None:
+            return []
+        if now != self._ticked[0]:  # heartbeats alone, which carry no time, are not telemetry
+            self._ticked = (now, now_s)
             if self._link_alert is not None:
                 alert, self._link_alert = self._link_alert, None
-                return [AlertEvent("closed", replace(alert, ended_s=self._clock.reported(now)))]
-        elif self._link_alert is None and self._fed_at is not None and now_s - self._fed_at >= LINK_TIMEOUT_S:
+                ended_s = max(self._clock.reported(now), alert.raised_s)
+                return [AlertEvent("closed", replace(alert, ended_s=ended_s))]
+        elif self._link_alert is None and now_s - self._ticked[1] >= LINK_TIMEOUT_S:
             self._link_alert = self._alerts.new_alert(
                 now, severity="warning", subsystem="link", kind="silent",
                 message="Telemetry lost: nothing is watched until it returns",
@@ -69,48 +73,50 @@ class Engine:
         return []
 
     def notify(self, kind: str, message: str, subsystem: Subsystem = "link") -> list[AlertEvent]:
+        """An `info` alert about the service, over as soon as it is raised."""
         alert = self._alerts.new_alert(
             self._clock.now or 0.0, severity="info", subsystem=subsystem, kind=kind, message=message
         )
         return [AlertEvent("opened", alert), AlertEvent("closed", replace(alert, ended_s=alert.raised_s))]
 
     def status(self) -> Status:
-        flight, now = self._flight, self._clock.now or 0.0
-        watches = {s: Watch("watched", self._motor.score * (s == "propulsion"), (), "") for s in SUBSYSTEMS if s != "link"}
+        flight, clock, now = self._flight, self._clock, self._clock.now or 0.0
         return Status(
-            self._clock.reported(now), flight.airframe, flight.firmware, flight.mode, flight.armed, flight.airborne,
-            self._alerts.flight, watches, {t.name: t.rate_hz(now) for t in self._seen}, self._clock.late_samples,
-            self._invalid_samples, self._clock.segments,
+            time_s=clock.reported(now),
+            airframe=flight.airframe,
+            firmware=flight.firmware,
+            mode=flight.mode,
+            armed=flight.phase.armed,
+            airborne=flight.phase.airborne,
+            flight=self._alerts.flight,
+            subsystems=self._watcher.watches(),
+            rates_hz={track.name: track.rate_hz(now) for track in self._seen.values()},
+            late_samples=clock.late_samples,
+            invalid_samples=self._invalid_samples,
+            segments=clock.segments,
         )
 
     def finish(self) -> list[AlertEvent]:
-        if self.history is not None:
-            self.history.coverage = self.status().subsystems
-            if self.history.keep_grid:
-                names = self._flight.ring.channels
-                values = np.full((len(names), len(self._rows)), np.nan, np.float32)
-                fresh = np.zeros(values.shape, np.bool_)
-                for i, (_, row, mask, _) in enumerate(self._rows):
-                    values[: len(row), i], fresh[: len(row), i] = row, list(mask)
-                self.history.grid = Grid(list(names), np.array([r[0] for r in self._rows]), values, fresh, np.array([r[3] for r in self._rows], np.bool_))
+        if self._chronicler is not None:
+            self._chronicler.conclude(self._flight.ring.channels, self._watcher.coverage.watches)
         return self._alerts.leave_open()
 
     def _take(self, samples: Iterable[Sample]) -> None:
-        tracks, clock, hypot = self._flight.tracks.by_name, self._clock, math.hypot
+        tracks, clock, hypot = self._seen, self._clock, math.hypot
         earliest, hop_end = self._earliest, self._hop_end
-        for sample in samples:
-            self._fed = True
-            time, name, values = sample
+        for time, name, values in samples:
             if not earliest < time < hop_end:
-                if not earliest < time < hop_end + LARGEST_STEP_S:
-                    self._hold(sample)
-                    earliest, hop_end = self._earliest, self._hop_end
-                    continue
-                self._advance(time)
+                is_near = earliest < time < hop_end + LARGEST_STEP_S
+                if is_near:
+                    self._advance(time)
+                else:
+                    self._hold((time, name, values))
                 earliest, hop_end = self._earliest, self._hop_end
+                if not is_near:
+                    continue
             track = tracks.get(name)
             if track is None:
-                self._note(sample)
+                self._note(time, name, values)
             elif not hypot(*values) <= track.limit:
                 self._invalid_samples += 1
             elif time > track.time:
@@ -125,7 +131,9 @@ class Engine:
             return
         time = jump.samples[0][0]
         if jump.new_segment:
-            self._events += self._alerts.close_all(self._clock.now or 0.0)
+            if self._flight.phase.airborne:
+                self._land(self._clock.now or 0.0)
+            self._flight.phase.reset()
             self._clock.start_segment(time)
             for track in self._flight.tracks.by_name.values():
                 track.reset()
@@ -134,16 +142,17 @@ class Engine:
         self._take(jump.samples)
 
     def _advance(self, time: float) -> None:
-        self._clock.now = time
-        self._clock.drop_held()
+        clock = self._clock
+        clock.now = time
+        if clock.held:
+            clock.drop_held()
         while (end := (self._hop + 1 + _HOP_PHASE) / GRID_RATE_HZ) <= time:
-            self._close_hop(end)
+            self._close_hop(end, time)
             self._hop += 1
         self._earliest, self._hop_end = time - LARGEST_STEP_S, end
 
-    def _note(self, sample: Sample) -> None:
-        time, name, values = sample
-        flight, tracks = self._flight, self._flight.tracks.by_name
+    def _note(self, time: float, name: str, values: tuple[Any, ...]) -> None:
+        flight = self._flight
         if name == facts.RECORD_TIME:
             self._clock.set_record_time(time, values[0])
         elif name == facts.UTC:
@@ -151,57 +160,67 @@ class Engine:
         elif name == facts.AIRFRAME:
             flight.airframe = values[0]
         elif name == facts.MODE:
-            flight.mode = values[0]
+            flight.set_mode(values[0])
         elif name == facts.FIRMWARE:
             flight.firmware = values[0]
         elif name == facts.OUTPUT_ROLE:
-            flight.output_roles[values[0]] = values[1]
+            if 1 <= values[0] <= MAX_OUTPUTS:
+                flight.output_roles[values[0]] = values[1]
         elif name == facts.AUTOPILOT_WARNING:
             if self.history is not None:
                 self.history.autopilot_warnings.append((self._clock.reported(time), values[0]))
-        elif name.startswith(CUSTOM_PREFIX) and len(tracks) < len(STREAMS) + MAX_CUSTOM_CHANNELS:
-            tracks[name] = Track(custom_stream(name))
-            self._take([sample])
+        elif name in flight.tracks.by_name or flight.tracks.add_custom(name):
+            self._seen[name] = flight.tracks[name]
+            self._take([(time, name, values)])
 
-    def _close_hop(self, end: float) -> None:
-        flight, ring = self._flight, self._flight.ring
-        for track in flight.tracks.by_name.values():
+    def _close_hop(self, end: float, now: float) -> None:
+        """`now` is the stamp of the sample that showed the hop to be over."""
+        flight, watcher, history = self._flight, self._watcher, self.history
+        ring, phase = flight.ring, flight.phase
+        is_second = self._hop % _HOPS_A_SECOND == 0
+        for track in self._seen.values():
             if track.pending:
                 track.close_hop(ring)
-                if track not in self._seen:
-                    self._seen.append(track)
             else:
                 track.count = 0
-        was = flight.airborne
-        flight.update(end)
-        if flight.airborne and not was:
-            self._alerts.flight += 1
-            ring.clear()
-        out = flight.tracks["output"].value
-        m = self._motor
-        if flight.airborne and flight.airframe == "multirotor" and len(out) >= 4:
-            a = sorted(out[:4])
-            m.evidence += 0.3 * ((a[3] - a[2]) / 0.1 - m.evidence)
-            n = out.index(a[3]) + 1
-            m.part, m.channels, m.onset = f"motor {n}", (f"output.{n}",), end - 0.4
-            for r, o in zip(self._res, out):
-                ring.row[r], ring.row_fresh[r] = (o - sum(a) / 4) / 0.02, 1
-        t = self._clock.reported(end)
-        if self.history is not None:
-            if self.history.keep_grid:
-                self._rows.append((t, list(ring.row), bytes(ring.row_fresh), flight.airborne))
-            if self._hop % 10 == 0:
-                h = flight.tracks["height"].value
-                self.history.timeline.append(Moment(t, flight.airborne, flight.mode, h[0] if h else None, {"propulsion": m.score}))
-                self.history.airborne_s += flight.airborne
-        ring.advance()
-        self._events += self._alerts.update(self._clock.now or 0.0, [m] if m.score >= 1 else [])
 
-    def _review(self, symptom: Symptom, now: float) -> Review:
-        ring = self._flight.ring
-        n = min(ring.filled, 200)
-        v = ring.values[:8, -n:]
-        zeros = (v * 0).tolist()
-        times = [self._clock.reported(now - 0.1 * k) for k in range(n - 1, -1, -1)]
-        evidence = Evidence(times, ring.channels[:8], ring.units[:8], v.tolist(), zeros, zeros, zeros)
-        return Review(symptom.diagnosis.kind, 0.0, symptom.channels, symptom.onset, evidence)
+        was_airborne = phase.airborne
+        phase.update(end, flight.airframe == "plane")
+        if phase.airborne != was_airborne:
+            (self._land if was_airborne else self._take_off)(end)
+        if is_second or phase.airborne != was_airborne:
+            watcher.survey(end)
+        watcher.run_checks(end)
+        if self._chronicler is not None and self._chronicler.history.keep_grid:
+            self._chronicler.add_hop(self._clock.reported(end), ring, phase.airborne)
+        ring.advance()
+
+        firing = watcher.judge(end, is_second) if phase.airborne else ()
+        if firing or self._alerts.incidents:
+            self._events += self._alerts.update(now, firing)
+        if history is not None and (is_second or history.keep_grid):
+            self._chronicle(end, is_second)
+
+    def _take_off(self, now: float) -> None:
+        self._alerts.flight += 1
+        self._flight.ring.clear()
+        if self._chronicler is not None:
+            self._chronicler.take_off(self._clock.reported(now))
+
+    def _land(self, now: float) -> None:
+        self._events += self._alerts.close_all(now)
+        self._watcher.stand_down()
+
+    def _chronicle(self, now: float, is_second: bool) -> None:
+        assert self._chronicler is not None
+        flight, watcher, time_s = self._flight, self._watcher, self._clock.reported(now)
+        history = self._chronicler.history
+        if history.keep_grid:
+            history.suspicions += [(time_s, each.name, each.evidence) for each in watcher.stirring]
+        if is_second:
+            phase = flight.phase
+            moment = Moment(time_s, phase.airborne, flight.mode, phase.height_m, watcher.take_peaks())
+            self._chronicler.add_second(moment, watcher.coverage.watches)
+            if history.keep_grid and flight.traits:
+                history.traits.append((time_s, flight.traits))
+                flight.traits = {}

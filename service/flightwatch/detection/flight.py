@@ -1,25 +1,36 @@
 """What every check may know: the tracks, the vehicle's facts and the phase of the flight."""
 
+from collections.abc import Mapping
+
+from flightwatch.detection.phase import Phase
 from flightwatch.detection.ring import Ring
 from flightwatch.detection.tracks import Tracks
 from flightwatch.telemetry.samples import Airframe
 
+_FREE_MODES = frozenset({"ACRO", "FLIP", "MANUAL", "QACRO", "RATTITUDE", "THROW", "TRAINING", "TURTLE"})
+
 
 class Flight:
-    def __init__(self) -> None:
+    def __init__(self, profile: Mapping[str, float]) -> None:
         self.ring = Ring()
         self.tracks = Tracks()
+        self.phase = Phase(self.tracks)
+        self.profile = profile
+        """What is normal for this airframe, if the bundle was trained on it."""
+        self.traits: dict[str, float] = {}
+        """The same quantities, as last measured."""
         self.airframe: Airframe = "unknown"
         self.firmware = ""
         self.mode = ""
+        self.follows_targets = True
+        """False in modes where the pilot's sticks, not an attitude target, say how it flies."""
         self.output_roles: dict[int, str] = {}
-        self.airborne = False
-        self.armed: bool | None = None
 
-    def update(self, now: float) -> None:
-        t = self.tracks
-        self.armed = bool(t["armed"].value[0]) if t["armed"].value else None
-        if t["airborne"].value:
-            self.airborne = bool(t["airborne"].value[0])
-        elif t["height"].value:
-            self.airborne = self.armed is not False and t["height"].value[0] > 2
+    def set_mode(self, mode: str) -> None:
+        self.mode = mode
+        # A multirotor's MANUAL, on PX4, is a levelling mode.
+        self.follows_targets = mode not in _FREE_MODES or (mode == "MANUAL" and self.airframe == "multirotor")
+
+    def add_residuals(self, *names: str) -> int:
+        """Puts residual channels on the grid, side by side. Returns the first one's place in the row."""
+        return min(self.ring.add_channel(f"residual.{name}", "", 0.0) for name in names)

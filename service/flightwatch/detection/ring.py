@@ -8,6 +8,7 @@ HOP_S = 1 / GRID_RATE_HZ
 WINDOW = 1024
 
 _CAPACITY = 2 * WINDOW  # so that the window is always one slice, at the cost of a move every WINDOW hops
+_FRESH = [b"\1" * width for width in range(4)]
 
 
 class Ring:
@@ -34,6 +35,12 @@ class Ring:
         self._values = np.vstack((self._values, np.full(_CAPACITY, value, np.float32)))
         self._fresh = np.vstack((self._fresh, np.zeros(_CAPACITY, np.bool_)))
         return len(self.row) - 1
+
+    def put(self, first: int, values: tuple[float, ...]) -> None:
+        """Sets neighbouring channels of the coming column."""
+        end = first + len(values)
+        self.row[first:end] = values
+        self.row_fresh[first:end] = _FRESH[end - first]
 
     def advance(self) -> None:
         if self._end == _CAPACITY:

@@ -23,6 +23,10 @@ class Watch:
     applies: bool = True
     """False for what this vehicle does not have, such as a multirotor's airspeed."""
 
+    @property
+    def is_on(self) -> bool:
+        return self.state in ("watched", "degraded")
+
 
 @dataclass(frozen=True)
 class Status:

@@ -15,7 +15,7 @@ class Symptom:
         self.channels = channels
         """The most suspect first."""
         self.part = part
-        self.residuals = residuals
+        self.residuals = tuple(f"residual.{name}" for name in residuals)
         """The residual channels that show it."""
         self.evidence = 0.0
         """In units of the lowest threshold that a bundle may set."""

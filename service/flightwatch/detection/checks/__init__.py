@@ -1,1 +1,31 @@
-"""Physical checks: residuals that stay near zero on any healthy vehicle, whatever it is doing."""
+"""Checks of residuals that are near zero on any healthy vehicle, whatever it is doing."""
+
+from flightwatch.detection.checks.airspeed import AirspeedAgainstWind, AirspeedStep
+from flightwatch.detection.checks.battery import BatterySag
+from flightwatch.detection.checks.check import Check
+from flightwatch.detection.checks.compass import CompassStep
+from flightwatch.detection.checks.contact import Contact
+from flightwatch.detection.checks.gps import GpsJump
+from flightwatch.detection.checks.height import BaroStep, HeightVote
+from flightwatch.detection.checks.inertial import AccelAgainstVelocity, GyroAgainstAttitude
+from flightwatch.detection.checks.motors import MotorBalance
+from flightwatch.detection.checks.samples import (
+    AccelSamples,
+    BaroSamples,
+    GyroSamples,
+    MagSamples,
+    PitotSamples,
+)
+from flightwatch.detection.checks.silence import Silence
+from flightwatch.detection.checks.surfaces import AttitudeResponse, Sideslip
+from flightwatch.detection.checks.thrust import EnginePower, EngineThrust
+from flightwatch.detection.checks.twins import TwinAccels, TwinGyros
+from flightwatch.detection.checks.upset import Upset
+from flightwatch.detection.checks.vibration import VibrationRise
+
+CHECKS: tuple[type[Check], ...] = (
+    MotorBalance, EngineThrust, EnginePower, AttitudeResponse, Sideslip, Upset, AccelSamples, GyroSamples,
+    GyroAgainstAttitude, AccelAgainstVelocity, TwinAccels, TwinGyros, MagSamples, CompassStep, BaroSamples,
+    BaroStep, HeightVote, GpsJump, PitotSamples, AirspeedStep, AirspeedAgainstWind, BatterySag, VibrationRise,
+    Contact, Silence,
+)  # fmt: skip

@@ -1,0 +1,94 @@
+"""The airspeed sensor against the speed over the ground."""
+
+import math
+
+import numpy as np
+
+from flightwatch.detection.checks.check import NOT_MULTIROTOR, Check, Need
+from flightwatch.detection.checks.gauge import Gauge
+from flightwatch.detection.checks.step import Step
+from flightwatch.detection.flight import Flight
+from flightwatch.detection.symptom import Symptom
+
+_AIR_DENSITY = 1.225
+_LEAST_SPEED = 8.0
+"""Below this a pitot tube reads mostly noise."""
+_GUST_VARIANCE = 4.0
+_WANDER = np.diag([0.02, 0.02, 1e-6])
+
+
+def _pitot_speed(pascals: float) -> float:
+    return math.sqrt(2 * abs(pascals) / _AIR_DENSITY)
+
+
+class AirspeedStep(Check):
+    subsystem = "airspeed"
+    airframes = NOT_MULTIROTOR
+    needs = (Need("pitot", 1.5, 4),)
+
+    def __init__(self, flight: Flight, now: float) -> None:
+        super().__init__(flight, now)
+        self._pitot = flight.tracks["pitot"]
+        self._symptom = Symptom("airspeed_step", ("airspeed",), residuals=("airspeed",))
+        self.symptoms = (self._symptom,)
+        self._row = flight.add_residuals("airspeed")
+        self._usual = _pitot_speed(self._pitot.value[0])
+        self._step = Step(self._usual, Gauge(1.3, 2.2), 0.15)
+        self._trend = 0.0
+
+    def update(self, now: float) -> None:
+        speed, dt = _pitot_speed(self._pitot.value[0]), self._pitot.elapsed
+        if dt > 1 or not self.phase.is_clear or self._usual < _LEAST_SPEED:
+            self._usual, self._trend = speed, 0.0
+            self._symptom.evidence = self._step.judge(speed, 0.0, math.inf, 1.0, now)
+            return
+        trend = self._trend
+        self._symptom.evidence = self._step.judge(speed, trend * dt, dt, 1 + abs(trend) * (0.2 + dt), now)
+        self._trend = (
+            max(-6.0, min(6.0, (speed - self._usual) / 0.7)) if abs(self._step.residual) < 3 else trend * 0.9
+        )
+        self._usual += (speed - self._usual) * dt / (dt + 0.7)
+        self.flight.ring.put(self._row, (self._step.residual,))
+
+
+class AirspeedAgainstWind(Check):
+    """A Kalman filter learns the wind as the plane turns. What no wind explains is the sensor's error."""
+
+    subsystem = "airspeed"
+    airframes = NOT_MULTIROTOR
+    needs = (Need("pitot", 0.8, 4), Need("velocity", 0.8, 2))
+
+    def __init__(self, flight: Flight, now: float) -> None:
+        super().__init__(flight, now)
+        self._pitot, self._velocity = flight.tracks["pitot"], flight.tracks["velocity"]
+        self._symptom = Symptom("airspeed_drift", ("airspeed",))
+        self.symptoms = (self._symptom,)
+        self._gauge = Gauge(4.0, 2.5, delay_s=8)
+        self._state = np.array([0.0, 0.0, 1.0])
+        """The wind to the north and the east, and the sensor's scale."""
+        self._covariance = np.diag([36.0, 36.0, 0.04])
+        self._then = now
+        self._error = 0.0
+
+    def update(self, now: float) -> None:
+        if now - self._then < 0.95:
+            return
+        self._then = now
+        wind_north, wind_east, scale = self._state.tolist()
+        north, east, down = self._velocity.value
+        through_air = math.hypot(north - wind_north, east - wind_east, down)
+        if not self.phase.is_clear or through_air < _LEAST_SPEED or self.phase.speed < 3:
+            self.rest()
+            return
+        slope = (
+            np.array([(wind_north - north) * scale, (wind_east - east) * scale, through_air**2]) / through_air
+        )
+        spread = self._covariance @ slope
+        variance = float(slope @ spread) + _GUST_VARIANCE
+        error = _pitot_speed(self._pitot.value[0]) - scale * through_air
+        self._error += 0.4 * (error * math.sqrt(_GUST_VARIANCE / variance) - self._error)
+        self._symptom.evidence = self._gauge.read(abs(self._error), now)
+        self._covariance += _WANDER
+        if self._symptom.evidence < 0.7:
+            self._state += spread * (error / variance)
+            self._covariance -= np.outer(spread, spread / variance)

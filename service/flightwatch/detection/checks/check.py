@@ -1,0 +1,50 @@
+"""What all checks have in common."""
+
+from dataclasses import dataclass
+from typing import ClassVar, get_args
+
+from flightwatch.detection.flight import Flight
+from flightwatch.detection.symptom import Symptom
+from flightwatch.telemetry.samples import Airframe
+from flightwatch.telemetry.streams import Subsystem
+
+ANY_AIRFRAME: frozenset[Airframe] = frozenset(get_args(Airframe))
+MULTIROTOR: frozenset[Airframe] = frozenset({"multirotor"})
+NOT_MULTIROTOR = ANY_AIRFRAME - MULTIROTOR
+PLANE: frozenset[Airframe] = frozenset({"plane"})
+
+
+@dataclass(frozen=True)
+class Need:
+    stream: str
+    least_hz: float
+    """Below this rate the check does not run."""
+    full_hz: float
+    """Below this rate its subsystem shows as degraded."""
+    must_move: bool = True
+    """A reading that has never changed is taken to come from no sensor."""
+
+
+class Check:
+    """Is made at take-off, or when its streams first come, and learns the vehicle from then on."""
+
+    subsystem: ClassVar[Subsystem]
+    airframes: ClassVar[frozenset[Airframe]] = ANY_AIRFRAME
+    needs: ClassVar[tuple[Need, ...]]
+    """`update` is called after each hop that brought a sample of the first."""
+    is_extra: ClassVar[bool] = False
+    """Its subsystem counts as fully watched without it."""
+
+    symptoms: tuple[Symptom, ...]
+
+    def __init__(self, flight: Flight, now: float) -> None:
+        self.flight = flight
+        self.phase = flight.phase
+        self.started_at = now
+
+    def update(self, now: float) -> None:
+        raise NotImplementedError
+
+    def rest(self) -> None:
+        for symptom in self.symptoms:
+            symptom.evidence = 0.0

@@ -1,0 +1,81 @@
+"""A multirotor's motors against each other: the autopilot drives a weak one harder."""
+
+from flightwatch.detection.checks.check import MULTIROTOR, Check, Need
+from flightwatch.detection.checks.gauge import RESIDUAL_SCALE, Gauge
+from flightwatch.detection.flight import Flight
+from flightwatch.detection.symptom import Symptom
+
+_LEARNING_UPDATES = 10
+_LEANING = 0.1
+"""How much of one motor's excess a moment can explain, when the opposite motor drops by as much."""
+
+
+class MotorBalance(Check):
+    subsystem = "propulsion"
+    airframes = MULTIROTOR
+    needs = (Need("output", 0.8, 8),)
+
+    def __init__(self, flight: Flight, now: float) -> None:
+        super().__init__(flight, now)
+        self._output = flight.tracks["output"]
+        self._symptom = Symptom("motor")
+        self.symptoms = (self._symptom,)
+        self._gauge = Gauge(0.014, 2.5)
+        self._first: list[tuple[float, ...]] = []
+        self._motors: list[int] = []
+        self._usual: list[float] = []
+        self._shifts: list[float] = []
+        self._row = 0
+        self._age = 0.0
+
+    def update(self, now: float) -> None:
+        outputs, dt = self._output.value, min(self._output.elapsed, 1.0)
+        if not self.phase.is_flying or (self._motors and len(outputs) <= self._motors[-1]):
+            self._symptom.evidence = 0.0
+            return
+        if not self._motors:
+            self._find_motors(outputs)
+            return
+        drives = [outputs[index] for index in self._motors]
+        mean, gain = sum(drives) / len(drives), dt / (dt + 0.25)
+        self._shifts = shifts = [
+            shift + gain * (drive - mean - usual - shift)
+            for drive, usual, shift in zip(drives, self._usual, self._shifts)  # noqa: B905 - strict is slower
+        ]
+        ranked = sorted(shifts)
+        excess = ranked[-1] - ranked[-2]
+        if len(ranked) == 4:
+            # On a quadcopter a weak motor rises alone, while wind or a shifted load lowers the opposite one.
+            excess -= min(ranked[-2] - ranked[0], _LEANING)
+        self._age += dt
+        evidence = self._gauge.read(excess if excess > 0 else 0.0, now)
+        self._symptom.evidence = evidence * self.phase.is_clear
+        gain = dt / (600.0 if evidence > 0.6 else self._age if self._age < 10 else 10.0)
+        self._usual = [usual + gain * shift for usual, shift in zip(self._usual, shifts)]  # noqa: B905
+        if evidence > 0.3:
+            number = self._motors[shifts.index(ranked[-1])] + 1
+            self._symptom.channels = (f"output.{number}",)
+            self._symptom.part = self.flight.output_roles.get(number, f"the motor on output {number}")
+        self.flight.ring.put(self._row, (RESIDUAL_SCALE * evidence,))
+
+    def _find_motors(self, outputs: tuple[float, ...]) -> None:
+        self._first.append(outputs)
+        if len(self._first) < _LEARNING_UPDATES:
+            return
+        columns = list(zip(*self._first, strict=False))
+        self._first = []
+        roles = self.flight.output_roles
+        motors = [index for index in range(len(columns)) if roles.get(index + 1, "").startswith("motor")]
+        if len(motors) < 4:
+            # Without a mapping: the first outputs, as long as they are all busy and at much the same level.
+            level = sum(outputs[:4]) / 4
+            busy = [len(set(column)) > 2 and abs(column[-1] - level) < 0.3 for column in columns]
+            motors = list(
+                range(max((count for count in (4, 6, 8, 12) if sum(busy[:count]) == count), default=0))
+            )
+        if motors:
+            levels = [sum(columns[index]) / _LEARNING_UPDATES for index in motors]
+            self._motors, self._shifts = motors, [0.0] * len(motors)
+            self._usual = [level - sum(levels) / len(levels) for level in levels]
+            self._row = self.flight.add_residuals("motors")
+            self._symptom.residuals = ("residual.motors",)

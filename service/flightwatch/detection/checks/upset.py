@@ -1,0 +1,55 @@
+"""Loss of control: an attitude far from any that was asked for."""
+
+import math
+
+from flightwatch.detection.checks.check import Check, Need
+from flightwatch.detection.checks.gauge import RESIDUAL_SCALE
+from flightwatch.detection.flight import Flight
+from flightwatch.detection.symptom import Symptom
+
+_CHANNELS = ("attitude.roll", "attitude.pitch")
+
+
+class Upset(Check):
+    subsystem = "control"
+    needs = (Need("attitude", 0.8, 2),)
+
+    def __init__(self, flight: Flight, now: float) -> None:
+        super().__init__(flight, now)
+        self._attitude, self._target = flight.tracks["attitude"], flight.tracks["attitude_target"]
+        self._symptom = Symptom("loss_of_control", _CHANNELS)
+        self.symptoms = (self._symptom,)
+        self._row = flight.add_residuals("upset")
+        self._target_range = [0.0, 0.0, 0.0, 0.0]
+        self._lasting = 0.0
+
+    def update(self, now: float) -> None:
+        flight, dt = self.flight, min(self._attitude.elapsed, 0.5)
+        roll, pitch, _ = self._attitude.value
+        if not flight.follows_targets:
+            self._symptom.evidence = self._lasting = 0.0
+            return
+        if flight.airframe == "multirotor":
+            size = math.acos(math.cos(roll) * math.cos(pitch)) / math.radians(70)
+            if now - self._target.closed_at < 0.3:
+                roll_target, pitch_target = self._target.value
+                # Being behind a target that has just moved is no upset: going beyond it, or away, is.
+                size = max(size, math.hypot(_beyond(roll, roll_target), _beyond(pitch, pitch_target)) / 0.45)
+            self._lasting += dt / (dt + 0.15) * (size - self._lasting)
+        else:
+            size = max(abs(roll) / math.radians(100), -pitch / math.radians(55), pitch / math.radians(75))
+            self._lasting += dt / (dt + 0.3) * (size - self._lasting)
+        self._symptom.evidence = self._lasting
+        self._symptom.channels = _CHANNELS if abs(roll) > abs(pitch) else _CHANNELS[::-1]
+        flight.ring.put(self._row, (RESIDUAL_SCALE * self._lasting,))
+
+
+def _beyond(angle: float, target: float) -> float:
+    """How far an angle lies outside the span from level to its target."""
+    return (
+        angle - max(target, 0.0)
+        if angle > 0 and angle > target
+        else angle - min(target, 0.0)
+        if angle < 0 and angle < target
+        else 0.0
+    )

@@ -1,0 +1,95 @@
+"""Which checks the data at hand can feed, and so what is watched."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from flightwatch.detection.checks.check import Check, Need
+from flightwatch.detection.flight import Flight
+from flightwatch.detection.status import Watch
+from flightwatch.telemetry.samples import Airframe
+from flightwatch.telemetry.streams import SUBSYSTEMS, Subsystem
+
+_RATE_TOLERANCE = 0.85
+
+
+@dataclass(frozen=True)
+class Coverage:
+    runnable: tuple[type[Check], ...]
+    watches: dict[Subsystem, Watch]
+    """With no scores."""
+
+
+class Surveyor:
+    """Works the coverage out again only when a stream has crossed one of the rates that matter."""
+
+    def __init__(
+        self, flight: Flight, checks: Sequence[type[Check]], muted: Collection[str], scores_custom: bool
+    ) -> None:
+        self._flight, self._checks, self._muted, self._scores_custom = flight, checks, muted, scores_custom
+        needs = dict.fromkeys(need for check in checks for need in check.needs if need.stream not in muted)
+        self._needs = [(need, flight.tracks[need.stream]) for need in needs]
+        self._key: object = None
+        self._coverage = Coverage((), {})
+
+    def survey(self, now: float) -> Coverage:
+        grades = [
+            0
+            if (rate := track.rate_hz(now) / _RATE_TOLERANCE) < need.least_hz
+            or (need.must_move and not track.has_moved)
+            else 1 + (rate >= need.full_hz)
+            for need, track in self._needs
+        ]
+        has_custom = any(track.is_current(now, 10.0) for track in self._flight.tracks.custom)
+        key = (grades, self._flight.airframe, has_custom)
+        if key != self._key:
+            by_need = {need: grade for (need, _), grade in zip(self._needs, grades, strict=True)}
+            self._key, self._coverage = key, self._cover(by_need, self._flight.airframe, has_custom)
+        return self._coverage
+
+    def _cover(self, grades: dict[Need, int], airframe: Airframe, has_custom: bool) -> Coverage:
+        suited = [check for check in self._checks if airframe in check.airframes]
+        runnable = tuple(
+            check
+            for check in suited
+            if check.subsystem not in self._muted and all(grades.get(need) for need in check.needs)
+        )
+        watches: dict[Subsystem, Watch] = {}
+        for subsystem in SUBSYSTEMS:
+            if subsystem in self._muted:
+                watches[subsystem] = Watch("muted", 0.0, (), "muted in the config file")
+            elif subsystem == "custom":
+                watched = has_custom and self._scores_custom
+                reason = "" if watched else "no custom channel is coming"
+                watches[subsystem] = Watch("watched" if watched else "not_watched", 0.0, (), reason, watched)
+            else:
+                own = [check for check in suited if check.subsystem == subsystem]
+                watches[subsystem] = _watch(subsystem, own, runnable, grades, airframe)
+        del watches["link"]
+        return Coverage(runnable, watches)
+
+
+def _watch(
+    subsystem: Subsystem,
+    checks: list[type[Check]],
+    runnable: tuple[type[Check], ...],
+    grades: dict[Need, int],
+    airframe: Airframe,
+) -> Watch:
+    if subsystem == "airspeed" and airframe == "multirotor":
+        return Watch("not_watched", 0.0, (), "a multirotor has no airspeed sensor", applies=False)
+    needs = [need for check in checks if not check.is_extra for need in check.needs]
+    absent = dict.fromkeys(need.stream for need in needs if not grades.get(need))
+    slow = dict.fromkeys(need.stream for need in needs if grades.get(need) == 1 and need.stream not in absent)
+    reasons = []
+    if not needs:
+        kind = {"vtol": "a VTOL", "unknown": "a vehicle of unknown type"}.get(
+            airframe, "this type of vehicle"
+        )
+        reasons.append(f"its main checks do not suit {kind}")
+    if absent:
+        reasons.append(f"no usable {', '.join(absent)}")
+    if slow:
+        reasons.append(f"{', '.join(slow)} too slow")
+    if not any(check in runnable for check in checks):
+        return Watch("not_watched", 0.0, (*absent, *slow), "; ".join(reasons))
+    return Watch("degraded" if reasons else "watched", 0.0, (*absent, *slow), "; ".join(reasons))

@@ -1,0 +1,74 @@
+"""What the networks make of a symptom: the autoencoder's channels, onset and evidence, and WTDAN's kind."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flightwatch.alerts.alert import Evidence
+from flightwatch.alerts.lifecycle import Review
+from flightwatch.alerts.wording import UNCLASSIFIED
+from flightwatch.bundle import Bundle
+from flightwatch.detection.autoencoder import MIN_FILLED, Explanation, WindowScorer
+from flightwatch.detection.classifier import FaultClassifier
+from flightwatch.detection.flight import Flight
+from flightwatch.detection.localization import onset_of
+from flightwatch.detection.patches import RESIDUAL_PREFIX
+from flightwatch.detection.ring import HOP_S
+from flightwatch.detection.symptom import Symptom
+from flightwatch.telemetry.clock import Clock
+
+_MOST_CHANNELS = 4
+_EVIDENCE_ROWS = 8
+_EARLIER_ONSET_S = 3.0
+"""How much further back than the check the autoencoder may put an onset."""
+
+
+class NetworkReviewer:
+    def __init__(self, flight: Flight, bundle: Bundle, clock: Clock) -> None:
+        self._flight, self._clock = flight, clock
+        self._scorer = None if bundle.autoencoder is None else WindowScorer(bundle)
+        self._classifier = None if bundle.classifier is None else FaultClassifier(bundle.classifier)
+
+    def __call__(self, symptom: Symptom, now: float) -> Review:
+        kind, confidence = self._kind(symptom)
+        ring = self._flight.ring
+        if self._scorer is None or ring.filled < MIN_FILLED or not ring.channels:
+            return Review(kind, confidence, symptom.channels, symptom.onset, None)
+        explanation = self._scorer.explain(ring.channels, ring.values, ring.fresh, ring.filled)
+        names = (*symptom.channels, *symptom.residuals)
+        own = [ring.channels.index(name) for name in names if name in ring.channels]
+        onset = symptom.onset
+        for row in [row for row in explanation.faulty if row in own][:1]:
+            edge = now - (onset_of(explanation.edges[row]) + 1) * HOP_S
+            onset = min(onset, edge) if edge > onset - _EARLIER_ONSET_S else onset
+        upset = [ring.channels[row] for row in explanation.faulty]
+        channels = dict.fromkeys(
+            name for name in (*symptom.channels, *upset) if not name.startswith(RESIDUAL_PREFIX)
+        )
+        rows = list(dict.fromkeys(own + explanation.ranking))[:_EVIDENCE_ROWS]
+        return Review(
+            kind, confidence, tuple(channels)[:_MOST_CHANNELS], onset, self._evidence(explanation, rows, now)
+        )
+
+    def _kind(self, symptom: Symptom) -> tuple[str, float]:
+        if symptom.diagnosis.kind != UNCLASSIFIED or self._classifier is None:
+            return symptom.diagnosis.kind, 0.0
+        track, axis = self._flight.tracks.locate(symptom.channels[0])
+        (verdict,) = self._classifier.classify([np.array([sample[axis] for sample in track.recent])])
+        return (UNCLASSIFIED, 0.0) if verdict.kind == "normal" else (verdict.kind, verdict.confidence)
+
+    def _evidence(self, explanation: Explanation, rows: list[int], now: float) -> Evidence:
+        def table(matrix: NDArray[np.float32]) -> list[list[float]]:
+            cells: list[list[float]] = np.nan_to_num(matrix[rows]).tolist()
+            return cells
+
+        ring, newest = self._flight.ring, self._clock.reported(now)
+        ages = np.arange(explanation.signals.shape[1])[::-1] * HOP_S
+        return Evidence(
+            times_s=np.round(newest - ages, 3).tolist(),
+            channels=[ring.channels[row] for row in rows],
+            units=[ring.units[row] for row in rows],
+            signals=table(explanation.signals),
+            reconstruction=table(explanation.reconstruction),
+            loss=table(explanation.loss),
+            edges=table(explanation.edges),
+        )

@@ -1,0 +1,148 @@
+"""Runs the checks and the autoencoder over a flight, and says which symptoms are over their thresholds."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from flightwatch.bundle import Bundle
+from flightwatch.config import Config
+from flightwatch.detection.autoencoder import MIN_FILLED, WindowScorer
+from flightwatch.detection.checks import CHECKS
+from flightwatch.detection.checks.check import Check
+from flightwatch.detection.coverage import Surveyor
+from flightwatch.detection.flight import Flight
+from flightwatch.detection.status import Watch
+from flightwatch.detection.symptom import Symptom
+from flightwatch.detection.tracks import Track
+from flightwatch.telemetry.streams import CUSTOM_PREFIX, Subsystem
+
+STIRRING = 0.3
+"""Evidence from which a symptom's onset is counted."""
+SUSPICIOUS = 0.8
+"""A score from which the autoencoder is asked, and raises the alarm if it agrees."""
+
+_ASKED_EVERY_S = 0.25
+_CUSTOM_SECONDS = 2
+"""How many scores in a row a custom channel must be over its threshold."""
+
+
+class Watcher:
+    def __init__(self, flight: Flight, bundle: Bundle, config: Config) -> None:
+        self._flight, self._config, self._thresholds = flight, config, bundle.manifest.thresholds
+        self._scorer = None if bundle.autoencoder is None else WindowScorer(bundle)
+        self._surveyor = Surveyor(flight, CHECKS, config.muted, self._scorer is not None)
+        self.coverage = self._surveyor.survey(0.0)
+        self.stand_down()
+
+    def stand_down(self) -> None:
+        """The next flight may carry another payload in other weather, so it is learnt afresh."""
+        self.stirring: list[Symptom] = []
+        self._checks: dict[type[Check], Check] = {}
+        self._runnable: tuple[type[Check], ...] = ()
+        self._paced: list[tuple[Track | None, Callable[[float], None]]] = []
+        self._symptoms: list[Symptom] = []
+        self._peaks: dict[Subsystem, float] = {}
+        self._scored_at = -1e18
+        self._losses: dict[str, float] = {}
+        self._custom = self._adopt(Symptom("custom"))
+        self._custom_scores: dict[str, list[float]] = {}
+
+    def survey(self, now: float) -> None:
+        self.coverage = self._surveyor.survey(now)
+        if not self._flight.phase.airborne or self.coverage.runnable is self._runnable:
+            return
+        self._runnable = runnable = self.coverage.runnable
+        for kind in set(self._checks) - set(runnable):
+            self._checks.pop(kind).rest()
+        self._paced, self._symptoms = [], [self._custom]
+        for kind in runnable:
+            if kind not in self._checks:
+                self._checks[kind] = kind(self._flight, now)
+            check = self._checks[kind]
+            self._paced.append(
+                (self._flight.tracks[kind.needs[0].stream] if kind.needs else None, check.update)
+            )
+            self._symptoms += map(self._adopt, check.symptoms)
+
+    def run_checks(self, now: float) -> None:
+        for pace, update in self._paced:
+            if pace is None or pace.count:
+                update(now)
+
+    def judge(self, now: float, is_second: bool) -> list[Symptom]:
+        if is_second:
+            self._score_window(now)
+            self._score_custom()
+        stirring = [symptom for symptom in self._symptoms if symptom.evidence > STIRRING]
+        before, self.stirring = self.stirring, stirring
+        firing = []
+        for symptom in stirring:
+            if symptom not in before:
+                symptom.onset = now - 0.1
+            score, subsystem = symptom.score, symptom.diagnosis.subsystem
+            if self._config.muted and self._is_muted(symptom):
+                continue
+            if score > self._peaks.get(subsystem, 0.0):
+                self._peaks[subsystem] = score
+            if score >= 1 or (score >= SUSPICIOUS and self._is_confirmed(symptom, now)):
+                firing.append(symptom)
+        return firing
+
+    def watches(self) -> dict[Subsystem, Watch]:
+        scores = self._scores()
+        return {
+            subsystem: replace(watch, score=scores[subsystem]) if scores.get(subsystem) else watch
+            for subsystem, watch in self.coverage.watches.items()
+        }
+
+    def take_peaks(self) -> dict[Subsystem, float]:
+        """The highest score of each watched subsystem since the last call."""
+        peaks, self._peaks = self._peaks, {}
+        return self._scores() | peaks
+
+    def _scores(self) -> dict[Subsystem, float]:
+        scores = {name: 0.0 for name, watch in self.coverage.watches.items() if watch.is_on}
+        for symptom in self._symptoms:
+            score, subsystem = symptom.evidence / symptom.threshold, symptom.diagnosis.subsystem
+            if score > scores.get(subsystem, score) and not (self._config.muted and self._is_muted(symptom)):
+                scores[subsystem] = score
+        return scores
+
+    def _adopt(self, symptom: Symptom) -> Symptom:
+        sensitivity = self._config.sensitivity.get(symptom.diagnosis.subsystem, 1.0)
+        symptom.threshold = self._thresholds.get(symptom.name, 1.0) / sensitivity
+        return symptom
+
+    def _is_muted(self, symptom: Symptom) -> bool:
+        channel = symptom.channels[0] if symptom.channels else ""
+        return not self._config.muted.isdisjoint(
+            (symptom.diagnosis.subsystem, channel, channel.partition(".")[0])
+        )
+
+    def _is_confirmed(self, symptom: Symptom, now: float) -> bool:
+        if not symptom.residuals:
+            return False
+        if now - self._scored_at > _ASKED_EVERY_S:
+            self._score_window(now)
+        return any(self._losses.get(name, 0.0) >= 1 for name in (*symptom.residuals, *symptom.channels[:1]))
+
+    def _score_window(self, now: float) -> None:
+        ring = self._flight.ring
+        if self._scorer is not None and ring.filled >= MIN_FILLED and ring.channels:
+            scores = self._scorer.score(ring.channels, ring.values, ring.fresh, ring.filled)
+            self._scored_at, self._losses = now, dict(zip(ring.channels, scores.tolist(), strict=True))
+
+    def _score_custom(self) -> None:
+        """No physics is known of a user's own channel, so here the autoencoder is the only judge."""
+        if not self._flight.tracks.custom or not self._losses:
+            return
+        lasting = {}
+        for name, loss in self._losses.items():
+            if name.startswith(CUSTOM_PREFIX) and name not in self._config.muted:
+                scores = self._custom_scores.setdefault(name, [0.0] * _CUSTOM_SECONDS)
+                scores[:] = [*scores[1:], loss]
+                lasting[name] = min(scores)
+        ranking = sorted(lasting, key=lambda name: (-lasting[name], name))
+        if ranking:
+            self._custom.evidence = lasting[ranking[0]]
+            self._custom.channels = tuple(ranking[:1])
+            self._custom.part = ranking[0].removeprefix(CUSTOM_PREFIX)
