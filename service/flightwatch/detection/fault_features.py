@@ -99,7 +99,7 @@ def _robust_unit(changes: Floats) -> float:
 
 
 def _fit_whitener(changes: Floats) -> tuple[Floats, Floats]:
-    """The filter that leaves what the changes' own past cannot predict (Yule-Walker), and their correlations."""
+    """The filter that leaves what their past cannot predict (Yule-Walker), and the changes' correlations."""
     padded = np.concatenate((np.clip(changes, -3.0, 3.0), np.zeros(_ORDER)))
     covariances = np.correlate(padded, padded[:-_ORDER])
     correlations = covariances / (covariances[0] * 1.01 + 4.0)  # shrunk, most where samples are few
@@ -135,7 +135,7 @@ def _bin_means(sums: Floats, edges: Indices, less: Floats | float = 0.0) -> Floa
 
 
 def _held_runs(changes: Floats) -> Floats:
-    """The lengths of runs of one value: the three longest, the newest, the mean, and the longest one's age."""
+    """The lengths of runs of one value: the three longest, the newest, the mean; the longest one's age."""
     ends = np.concatenate(([-1], np.flatnonzero(changes), [len(changes)]))
     runs = ends[1:] - ends[:-1]
     longest = np.sort(np.concatenate(([1, 1], runs)))[-3:]

@@ -43,7 +43,8 @@ def domain_loss(source_logits: Tensor, target_logits: Tensor, weights: Tensor | 
 def imbalance(logits: Tensor) -> Tensor:
     """sum(m log(K m)), for the mean prediction m over K kinds: 0 when all are equally common.
 
-    Entropy alone is content to call a rough but healthy sensor faulty, so long as it is sure. (batch, K) -> ().
+    Entropy alone is content to call a rough but healthy sensor faulty, so long as it is sure.
+    (batch, K) -> ().
     """
     mean = logits.softmax(dim=1).mean(dim=0)
     return torch.xlogy(mean, len(mean) * mean).sum()
@@ -52,8 +53,8 @@ def imbalance(logits: Tensor) -> Tensor:
 class MultiKernelMmd(nn.Module):
     """Eq. 6-13: the squared MMD under k = sum(beta_u exp(-|x - y|^2 / (c_u m))).
 
-    m is the mean squared distance between two samples of the batch. beta is a softmax, so it stays convex, and
-    its gradient is reversed: it learns to maximise what the network minimises (Eq. 11).
+    m is the mean squared distance between two samples of the batch. beta is a softmax, so it stays convex,
+    and its gradient is reversed: it learns to maximise what the network minimises (Eq. 11).
     (sources, width), (targets, width) -> ().
     """
 

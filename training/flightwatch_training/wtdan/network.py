@@ -39,7 +39,7 @@ class Network(nn.Module):
 
 
 class JumpExtractor(nn.Module):
-    """Reads `fault_features`: each jump, then each pair of jumps, pooled so that their order is of no account.
+    """Reads `fault_features`: each jump, then each pair of jumps, pooled so that order does not count.
 
     Pairs are what tells a bias, which leaves by the step it came in by, from the end of a drift.
     """
@@ -68,7 +68,7 @@ class JumpExtractor(nn.Module):
 
 
 def _relations(ages: Tensor, sizes: Tensor) -> Tensor:
-    """(batch, jumps) twice -> (batch, jumps, jumps, 6): how far apart two jumps are, and how well they cancel."""
+    """(batch, jumps) twice -> (batch, jumps, jumps, 6): two jumps' distance, and how well they cancel."""
     gap = ages[:, :, None] - ages[:, None]
     distance = torch.log(gap.abs() + 1)
     first, second = sizes[:, :, None], sizes[:, None]

@@ -49,8 +49,8 @@ def adapt_classifier(
     """ONNX, adapted to one vehicle's signals, or as it was if none of them is usable.
 
     The source domain is synthetic, since the user does not have the flights that trained `onnx`. Faults are
-    injected into the target too, or aligning the domains would pull every kind towards "normal", but its labels
-    are not used: nobody has said that these flights are healthy.
+    injected into the target too, or aligning the domains would pull every kind towards "normal", but its
+    labels are not used: nobody has said that these flights are healthy.
     """
     usable = [signal for signal in target_signals if is_usable(signal)]
     if not usable:

@@ -56,6 +56,8 @@ def live_fault(signal: Signal, unit: float, kind: Kind, rng: np.random.Generator
     if rng.random() < 0.1:
         return finished_fault(signal, unit, kind, rng)
     samples = _crop(signal, WINDOW if rng.random() < 0.55 else round(log_uniform(rng, 20, WINDOW)), rng)
+    if rng.random() < 0.15:
+        samples = _after_take_off(samples, rng)
     if kind == "normal":
         return Window(samples, kind)
     fault = _recent_fault(kind, len(samples), rng)
@@ -70,6 +72,15 @@ def live_fault(signal: Signal, unit: float, kind: Kind, rng: np.random.Generator
     if kind in ("drift", "bias") and rng.random() < 0.5:  # a real fault does not make held readings move
         faulty = hold(faulty, np.diff(samples, prepend=np.nan) != 0)
     return Window(faulty, kind, fault.size)
+
+
+def _after_take_off(samples: Signal, rng: np.random.Generator) -> Signal:
+    """The older part is as quiet as a sensor on the ground."""
+    take_off = int(rng.integers(0.85 * len(samples)))
+    spooled_up = np.clip((np.arange(len(samples)) - take_off) / log_uniform(rng, 2, 100), 0, 1)
+    strength = np.maximum(spooled_up, log_uniform(rng, 0.005, 0.3))
+    quietened: Signal = (samples - samples[take_off]) * strength
+    return quietened
 
 
 def _recent_fault(kind: FaultKind, samples: int, rng: np.random.Generator) -> Fault:

@@ -58,7 +58,7 @@ class Transfer:
 
     @property
     def wide_source(self) -> Domain:
-        """All that ALFA measures, less every axis of the target's sensor unless the vehicle is what changes."""
+        """All that ALFA measures. Between sensors, every axis of the target's sensor is left out."""
         barred = {_sensor(name) for name in self.target.channels if self.target.fleet == self.source.fleet}
         return Domain("alfa", tuple(name for name in EVERY_CHANNEL if _sensor(name) not in barred))
 

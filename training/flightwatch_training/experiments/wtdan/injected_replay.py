@@ -137,7 +137,8 @@ def judge(file: str, trial: Trial, alerts: Sequence[Alert]) -> Outcome:
         right_channel=bool(located),
         right_kind=any(alert.kind == fault.kind for alert in located),
         alerts="; ".join(
-            f"{alert.raised_s - trial.onset_s:+.1f} s {alert.severity} {alert.kind} {' '.join(alert.channels)}"
+            f"{alert.raised_s - trial.onset_s:+.1f} s {alert.severity} {alert.kind} "
+            + " ".join(alert.channels)
             for alert in alerts
         ),
     )
