@@ -97,7 +97,7 @@ def on_cluster(tasks: Sequence[Task], address: str) -> Iterator[Outcome]:
                 yield future.result()
             except Exception as error:  # a lost worker or scheduler, or one without flightwatch
                 yield Outcome(task.file, error=f"{task.file}: the Dask cluster failed: {error!r}")
-            future.release()
+            future.release()  # type: ignore[no-untyped-call]
 
 
 def _files_under(argument: str) -> list[str]:

@@ -48,28 +48,34 @@ def create_api(board: Board, streams: AlertStreams, token: str | None) -> ASGIAp
     _add_page(api, token)
     if token is not None:
         _describe_token(api)
-    return _compressing_large_documents(api)
+    return _thrifty(api, board)
 
 
-def _compressing_large_documents(api: FastAPI) -> ASGIApp:
-    """What is asked for every second is small, and is not worth the CPU."""
+def _thrifty(api: FastAPI, board: Board) -> ASGIApp:
+    """Saves the link by compressing large documents, and the CPU by answering scrapes ahead of the router."""
     compressing = GZipMiddleware(api, compresslevel=5)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["path"]
-        large = path in ("/", "/scores") or (path.startswith("/alerts/") and path != "/alerts/stream")
-        await (compressing if large else api)(scope, receive, send)
+        if path == "/metrics":
+            await _scrape(board)(scope, receive, send)
+        elif path in ("/", "/scores") or (path.startswith("/alerts/") and path != "/alerts/stream"):
+            await compressing(scope, receive, send)
+        else:
+            await api(scope, receive, send)
 
     return app
 
 
-def _add_monitoring(api: FastAPI, board: Board) -> None:
-    exposition = metrics.Metrics(board)
+def _scrape(board: Board) -> Response:
+    return Response(metrics.render(board), media_type=metrics.CONTENT_TYPE)
 
+
+def _add_monitoring(api: FastAPI, board: Board) -> None:
     @api.get("/metrics", response_class=PlainTextResponse)
     async def prometheus_metrics() -> Response:
         """Prometheus text, with the prefix `flightwatch_`."""
-        return Response(exposition.render(), media_type=metrics.CONTENT_TYPE)
+        return _scrape(board)
 
     unwell = {"model": documents.Health, "description": "Not listening yet, or detection has stopped"}
 

@@ -3,6 +3,8 @@
 import time
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
+from types import SimpleNamespace
 from typing import get_args
 
 from prometheus_client import Metric, generate_latest
@@ -51,34 +53,22 @@ Reading = tuple[str, dict[tuple[str, ...], float]]
 """A family's name, and its values by label values."""
 
 
-class Metrics:
-    """Most families are the same from one scrape to the next, so their text is kept."""
-
-    def __init__(self, board: Board) -> None:
-        self._board = board
-        self._last: dict[str, tuple[dict[tuple[str, ...], float], bytes]] = {}
-
-    def render(self) -> bytes:
-        parts = []
-        for name, values in _readings(self._board):
-            if name not in self._last or self._last[name][0] != values:
-                self._last[name] = values, generate_latest(_Family(name, values))
-            parts.append(self._last[name][1])
-        return b"".join(parts)
+def render(board: Board) -> str:
+    """prometheus_client words each line once. A scrape only fills in the numbers."""
+    return "".join(
+        _template(name, tuple(values)) % tuple(values.values()) for name, values in _readings(board)
+    )
 
 
-class _Family:
-    def __init__(self, name: str, values: dict[tuple[str, ...], float]) -> None:
-        labels, description = _FAMILIES[name]
-        kind = "counter" if name.endswith("_total") else "gauge"
-        self._metric = Metric(f"flightwatch_{name.removesuffix('_total')}", description, kind)
-        for label_values, value in values.items():
-            self._metric.add_sample(
-                f"flightwatch_{name}", dict(zip(labels, label_values, strict=True)), value
-            )
-
-    def collect(self) -> list[Metric]:
-        return [self._metric]
+@lru_cache(maxsize=256)
+def _template(name: str, series: tuple[tuple[str, ...], ...]) -> str:
+    labels, description = _FAMILIES[name]
+    kind = "counter" if name.endswith("_total") else "gauge"
+    family = Metric(f"flightwatch_{name.removesuffix('_total')}", description, kind)
+    for label_values in series:
+        family.add_sample(f"flightwatch_{name}", dict(zip(labels, label_values, strict=True)), 0)
+    text = generate_latest(SimpleNamespace(collect=lambda: [family])).decode()
+    return text.replace("%", "%%").replace(" 0.0\n", " %.10g\n")
 
 
 def _readings(board: Board) -> Iterator[Reading]:
