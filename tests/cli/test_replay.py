@@ -1,0 +1,124 @@
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import flightwatch_models
+from flightwatch import archive
+from flightwatch.cli.main import main
+
+DEMO = Path(flightwatch_models.__file__).parent / "demo/simulated_motor_fault.tlog"
+
+
+@pytest.fixture
+def replay(monkeypatch, capfd, tmp_path):
+    """Runs the command in a folder that holds logs/{a,b}.tlog, and returns its status, output and errors."""
+    flight = DEMO.read_bytes()
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs/a.tlog").write_bytes(flight)
+    (tmp_path / "logs/b.tlog").write_bytes(flight[: len(flight) // 4])
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["flightwatch", "replay", *arguments])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capfd.readouterr()
+
+    return run
+
+
+def test_json_is_one_alert_a_line_under_the_path_as_given(replay):
+    code, out, err = replay("./logs//a.tlog", "--json")
+    alerts = [json.loads(line) for line in out.splitlines()]
+    assert (code, err) == (0, "")
+    assert {each["file"] for each in alerts} == {"./logs//a.tlog"}
+    assert [each["subsystem"] for each in alerts if each["severity"] != "info"] == ["propulsion"]
+
+
+def test_an_unreadable_file_is_reported_and_the_others_are_still_replayed(replay):
+    Path("logs/a-\x1b[2J.tlog").touch()
+    code, out, err = replay("missing.tlog", "logs", "--report", "report.html")
+    missing, empty = err.splitlines()
+    assert code == 2
+    assert missing == "flightwatch: missing.tlog: No such file or directory"
+    assert empty.startswith(r"flightwatch: logs/a-\x1b[2J.tlog")
+    assert "propulsion" in out and "HEALTHY" in out
+    assert out.splitlines()[-1].endswith("1 healthy, 2 unreadable")
+    assert "logs/b.tlog" in Path("report.html").read_text()
+
+
+def test_a_log_with_nothing_to_judge_says_so(replay):
+    Path("bench.tlog").write_bytes(DEMO.read_bytes()[:20_000])
+    code, out, err = replay("bench.tlog")
+    assert (code, err) == (0, "")
+    assert "NOT WATCHED" in out and "healthy" not in out.lower()
+    code, out, err = replay("bench.tlog", "--json")
+    assert code == 0
+    assert "bench.tlog: not watched" in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--report", "logs/a.tlog", "logs/b.tlog"], "must end in .html"),
+        (["logs", "--report", "nowhere/report.html"], "not a writable folder"),
+        (["logs", "--model", "logs"], "not a usable bundle"),
+        (["logs", "--jobs", "2", "--dask", "127.0.0.1:1"], "contradict"),
+        (["empty"], "no recording"),
+        ([""], "No such file"),
+    ],
+)
+def test_bad_usage_gets_one_line(replay, arguments, cause):
+    Path("empty").mkdir()
+    code, out, err = replay(*arguments)
+    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert cause in err
+    assert Path("logs/a.tlog").read_bytes() == DEMO.read_bytes()
+
+
+def test_two_jobs_and_a_dask_cluster_give_the_same_as_one_process(replay, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    Path("logs/empty.tlog").touch()
+    alone = replay("logs", "--json")
+    assert alone[0] == 2 and "propulsion" in alone[1]
+    assert replay("logs", "--json", "--jobs", "2") == alone
+    os.chdir("logs")  # the workers' folder is not the user's
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **options) as cluster:
+        os.chdir(tmp_path)
+        assert replay("logs", "--json", "--dask", cluster.scheduler_address) == alone
+
+
+def test_a_cluster_that_is_not_there_is_named(replay, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(archive, "_CONNECT_TIMEOUT_S", 0.2)
+    with socket.socket() as refusing:
+        refusing.bind(("127.0.0.1", 0))
+        code, _, err = replay("logs", "--dask", f"tcp://127.0.0.1:{refusing.getsockname()[1]}")
+    assert (code, err.count("\n")) == (2, 1)
+    assert "cannot reach the Dask scheduler" in err
+
+
+def die(task):
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+def test_a_worker_that_is_killed_is_reported(replay, monkeypatch):
+    monkeypatch.setattr(archive, "replay_file", die)
+    code, out, err = replay("logs", "--json", "--jobs", "2")
+    assert (code, out, err.count("a worker process died")) == (2, "", 2)
+
+
+def test_replay_loads_nothing_that_it_does_not_need(tmp_path):
+    (tmp_path / "short.tlog").write_bytes(DEMO.read_bytes()[:20_000])
+    command = [sys.executable, "-X", "importtime", "-m", "flightwatch", "replay", tmp_path / "short.tlog"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
+    assert "numpy" in loaded
+    assert not loaded & {"fastapi", "uvicorn", "prometheus_client", "sqlite3", "distributed", "torch"}
