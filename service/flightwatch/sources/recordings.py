@@ -1,18 +1,144 @@
-"""Open a recording of any format."""
+"""Find recordings, and open one of any format. The format is told from the content, never from the name."""
 
+import importlib
+import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from flightwatch.config import Config
-from flightwatch.sources.mavlink.tlog import read_tlog
+from flightwatch.errors import SourceError
+from flightwatch.sources.files import Progress
+from flightwatch.sources.mavlink.frames import holds_tlog_records
 from flightwatch.telemetry.samples import Batch
+
+_HEAD_BYTES = 1 << 16
+_BAG_METADATA = "metadata.yaml"
+_USUAL_SUFFIXES = (".tlog", ".ulg", ".bin", ".bag", ".db3", ".mcap")
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    matches: Callable[[bytes], object]
+    """Takes the start of a file."""
+    reader: str
+    """`module:function`, imported only when needed: start-up time counts."""
+
+
+def _starts(pattern: bytes) -> Callable[[bytes], object]:
+    return lambda head: re.match(pattern, head, re.DOTALL)
+
+
+def _is_table(head: bytes) -> bool:
+    from flightwatch.sources.table.header import has_time_column
+
+    return has_time_column(head)
+
+
+_ROS2_BAG = Format(
+    "ROS 2 bag",
+    _starts(rb"\x89MCAP0\r\n|SQLite format 3\0.*CREATE TABLE topics|\x28\xb5\x2f\xfd"),
+    "ros.bags:read_bag",
+)
+_FORMATS = (
+    Format("ULog", _starts(rb"ULog\x01\x12\x35"), "px4.ulog:read_ulog"),
+    Format("ROS 1 bag", _starts(rb"#ROSBAG V2\.0\n"), "ros.bags:read_bag"),
+    _ROS2_BAG,
+    Format("DataFlash", _starts(rb"\xa3\x95\x80"), "dataflash.binary:read_binary_dataflash"),
+    Format("tlog", holds_tlog_records, "mavlink.tlog:read_tlog"),
+    Format(
+        "DataFlash", _starts(rb".*?\xa3\x95\x80.{86}\xa3\x95\x80"), "dataflash.binary:read_binary_dataflash"
+    ),
+    Format(
+        "DataFlash text",
+        _starts(rb".{0,4096}?\bFMT, ?\d+, ?\d+, ?\w+,"),
+        "dataflash.text:read_text_dataflash",
+    ),
+    Format("CSV", _is_table, "table.reader:read_csv"),
+)
 
 
 def find_recordings(paths: Iterable[Path]) -> list[Path]:
-    return [found for path in paths for found in (sorted(path.rglob("*.tlog")) if path.is_dir() else [path])]
+    """Each file as it is given, and every recording in each folder. A ROS 2 bag's folder is one recording."""
+    found = []
+    for path in paths:
+        inside = list(_search(path, set())) if path.is_dir() else []
+        found += inside or [path]  # reading an empty folder reports it, and the others go on
+    return found
 
 
-def read_recording(
-    path: Path, config: Config, progress: Callable[[float], None] | None = None
-) -> Iterator[Batch]:
-    return read_tlog(path, progress)
+def _search(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    if folder.resolve() in visited:
+        return
+    visited.add(folder.resolve())
+    try:
+        entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+        parts = bag_parts(folder)
+    except OSError:
+        yield folder
+        return
+    if parts:
+        yield folder
+    for entry in entries:
+        if entry.is_dir():
+            yield from _search(entry, visited)
+        elif entry not in parts and _is_meant_as_recording(entry):
+            yield entry
+
+
+def _is_meant_as_recording(path: Path) -> bool:
+    """A file with a log's suffix counts even if it cannot be read, so that the user hears of it."""
+    try:
+        return path.suffix.lower() in _USUAL_SUFFIXES or bool(format_of(path))
+    except SourceError:
+        return False
+
+
+def bag_parts(folder: Path) -> list[Path]:
+    """The files of a ROS 2 bag in the order they were written, or none if the folder is not a bag."""
+    metadata = folder / _BAG_METADATA
+    if not metadata.is_file():
+        return []
+    listed = metadata.read_text(errors="replace")
+    parts = [
+        entry
+        for entry in folder.iterdir()
+        if entry.suffix in (".db3", ".mcap", ".zstd") and entry.name in listed
+    ]
+    return sorted(parts, key=lambda part: listed.index(part.name))
+
+
+def format_of(path: Path) -> Format:
+    try:
+        if path.is_dir():
+            if bag_parts(path):
+                return _ROS2_BAG
+            raise SourceError(f"{path}: this folder holds no recording")
+        if path.exists() and not path.is_file():
+            raise SourceError(f"{path}: it is not a regular file")
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES)
+    except OSError as error:
+        raise SourceError(f"{path}: {error.strerror}") from error
+    if not head:
+        raise SourceError(f"{path}: the file is empty")
+    for candidate in _FORMATS:
+        if candidate.matches(head):
+            return candidate
+    if head.startswith((b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"BZh")):
+        raise SourceError(f"{path}: it is a compressed archive; unpack it first")
+    raise SourceError(
+        f"{path}: it is not a tlog, ULog, DataFlash log, ROS bag, or CSV file with a time column"
+    )
+
+
+def read_recording(path: Path, config: Config, progress: Progress | None = None) -> Iterator[Batch]:
+    module, function = format_of(path).reader.split(":")
+    read = getattr(importlib.import_module(f"flightwatch.sources.{module}"), function)
+    try:
+        yield from read(path, config, progress or (lambda fraction: None))
+    except OSError as error:
+        raise SourceError(f"{path}: {error.strerror or error}") from error
+    except SourceError as error:
+        raise SourceError(f"{path}: {error}") from error

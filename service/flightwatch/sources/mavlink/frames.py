@@ -1,51 +1,87 @@
 """Find MAVLink 1 and 2 frames in a byte stream, check them, and unpack the wanted ones."""
 
 import re
-import struct
-from collections.abc import Callable, Mapping, Sequence
-from operator import itemgetter
+from collections.abc import Mapping, Sequence
+from types import SimpleNamespace
 from typing import Any
 
 from fastcrc.crc16 import mcrf4xx
 from pymavlink.dialects.v20 import ardupilotmega as dialect
 
-Frame = tuple[int, int, str, tuple[Any, ...]]
+from flightwatch.sources.layout import Fields, Layout, Unpack, c_columns
+
+Frame = tuple[int, int, str, Fields]
 """(its offset in `FrameDecoder.buffer`, system id * 256 + component id, message name, the wanted fields)."""
 
-Unpack = Callable[[bytes, int], tuple[Any, ...]]
+TLOG_STAMP_BYTES = 8
 
-MESSAGES: dict[str, Any] = {message.msgname: message for message in dialect.mavlink_map.values()}
+
+def _message(name: str, number: int, crc_extra: int, *fields: tuple[str, str, int]) -> Any:
+    names, types, lengths = zip(*fields, strict=True)
+    return SimpleNamespace(
+        msgname=name, id=number, crc_extra=crc_extra, fieldnames=names, ordered_fieldnames=names,
+        fieldtypes=types, array_lengths=lengths,
+    )  # fmt: skip
+
+
+# PX4 sends these, and pymavlink leaves them out as work in progress.
+_PX4_ESC_MESSAGES = (
+    _message(
+        "ESC_INFO", 290, 251, ("time_usec", "uint64_t", 0), ("error_count", "uint32_t", 4),
+        ("counter", "uint16_t", 0), ("failure_flags", "uint16_t", 4), ("temperature", "int16_t", 4),
+        ("index", "uint8_t", 0), ("count", "uint8_t", 0), ("connection_type", "uint8_t", 0),
+        ("info", "uint8_t", 0),
+    ),
+    _message(
+        "ESC_STATUS", 291, 10, ("time_usec", "uint64_t", 0), ("rpm", "int32_t", 4), ("voltage", "float", 4),
+        ("current", "float", 4), ("index", "uint8_t", 0),
+    ),
+)  # fmt: skip
+MESSAGES: dict[str, Any] = {
+    message.msgname: message for message in (*_PX4_ESC_MESSAGES, *dialect.mavlink_map.values())
+}
 
 _MAGIC_1, _MAGIC_2 = 0xFE, 0xFD
 _MAGIC = re.compile(rb"[\xfd\xfe]")
 _SIGNED, _SIGNATURE_BYTES = 0x01, 13
 _SHORTEST_FRAME = 8
 _ZEROS = bytes(255)
-_FORMAT_CODES = {
-    "char": "s", "int8_t": "b", "uint8_t": "B", "uint8_t_mavlink_version": "B", "int16_t": "h",
-    "uint16_t": "H", "int32_t": "i", "uint32_t": "I", "int64_t": "q", "uint64_t": "Q", "float": "f",
-    "double": "d",
-}  # fmt: skip
 
 
-def _unpacker(message: Any, fields: Sequence[str]) -> tuple[Unpack, int]:
-    """A function that reads only `fields`, in that order and with arrays flattened, and the bytes it needs."""
+def layout_of(name: str) -> Layout:
+    message = MESSAGES[name]
     types = dict(zip(message.fieldnames, message.fieldtypes, strict=True))
-    layout, padding, slots, count = "<", "", {}, 0
-    for name, length in zip(message.ordered_fieldnames, message.array_lengths, strict=True):
-        code = f"{length or 1}{_FORMAT_CODES[types[name]]}"
-        if name in fields:
-            layout, padding = layout + padding + code, ""
-            width = 1 if types[name] == "char" else length or 1
-            slots[name], count = range(count, count + width), count + width
-        else:
-            padding += f"{struct.calcsize('<' + code)}x"
-    packed = struct.Struct(layout)
-    order = [slot for name in fields for slot in slots[name]]
-    if order == list(range(count)):
-        return packed.unpack_from, packed.size
-    reorder = itemgetter(*order)
-    return lambda data, offset: reorder(packed.unpack_from(data, offset)), packed.size
+    return Layout(
+        column
+        for field, length in zip(message.ordered_fieldnames, message.array_lengths, strict=True)
+        for column in c_columns(field, types[field].removesuffix("_mavlink_version"), length)
+    )
+
+
+def columns_of(name: str, fields: Sequence[str]) -> list[str]:
+    """`fields`, with each whole array replaced by its elements."""
+    columns = layout_of(name).columns
+    return [column for field in fields for column in columns if field in (column, column.partition("[")[0])]
+
+
+def _unpacker(name: str, fields: Sequence[str]) -> tuple[Unpack | None, int]:
+    """With the payload's length up to the last of `fields`."""
+    layout, columns = layout_of(name), columns_of(name, fields)
+    last = max((layout.columns[column][0] for column in columns), default=0)
+    return layout.unpacker(columns), min(
+        (at for at, _ in layout.columns.values() if at > last), default=layout.size
+    )
+
+
+def holds_tlog_records(head: bytes) -> bool:
+    """Whether sound frames follow one another at the distance of a stamp."""
+    decoder = FrameDecoder({}, prefix=TLOG_STAMP_BYTES)
+    for start in range(0, len(head), 256):
+        junk, frames = decoder.junk_bytes, decoder.frames
+        decoder.decode(head[start : start + 256], last=start + 256 >= len(head))
+        if decoder.frames > frames and decoder.junk_bytes == junk:
+            return True
+    return False
 
 
 class FrameDecoder:
@@ -61,7 +97,7 @@ class FrameDecoder:
         self._next = prefix
         self._messages: dict[int, tuple[bytes, str, Unpack | None, int]] = {}
         for name, message in MESSAGES.items():
-            unpack, size = _unpacker(message, wanted[name]) if name in wanted else (None, 0)
+            unpack, size = _unpacker(name, wanted[name]) if name in wanted else (None, 0)
             self._messages[message.id] = (bytes([message.crc_extra]), name, unpack, size)
 
     def decode(self, data: bytes, *, last: bool = False) -> list[Frame]:

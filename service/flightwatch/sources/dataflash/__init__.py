@@ -1,0 +1,1 @@
+"""ArduPilot's onboard log, binary and text."""

@@ -1,0 +1,204 @@
+"""PX4's ULog file.
+
+pyulog reads the definitions. It would hold all the data in memory, topic by topic, so the data section is
+walked here, a piece at a time and in the order it was logged.
+"""
+
+import contextlib
+import io
+import re
+import struct
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pyulog import ULog
+
+from flightwatch.config import Config
+from flightwatch.errors import SourceError
+from flightwatch.sources.files import Progress, read_chunks, vehicle_name
+from flightwatch.sources.layout import C_TYPE_CODES, Layout, Unpack, c_columns, text_of
+from flightwatch.sources.px4.facts import version_text
+from flightwatch.sources.px4.topics import Px4Topics
+from flightwatch.sources.rules import Binder, Convert, custom_rule
+from flightwatch.telemetry.samples import AUTOPILOT_WARNING, FIRMWARE, RECORD_TIME, Batch, Sample
+
+_FILE_HEADER_BYTES = 16
+_MOST_DEFINITION_BYTES = 4 << 20
+_LARGEST_RECORD = 10_000
+_DEEPEST_NESTING = 4
+_LONGEST_LOG_S = 1e7
+_DATA, _SUBSCRIPTION, _TEXT, _TAGGED_TEXT = b"DALC"
+_OTHER_KINDS = frozenset(b"BFIMPQRSO")
+_WARNING_LEVELS = b"01234"
+_HEADER = struct.Struct("<HBH")  # size, kind and, in a data record, its subscription
+_STAMP = struct.Struct("<Q")
+_DATA_HEADER = re.compile(rb"(?=.[\0-\x27]D)", re.DOTALL)
+
+
+class _Subscription:
+    __slots__ = ("bindings", "instance", "layout", "name", "sizes")
+
+    def __init__(self, name: str, instance: int, layout: Layout, sizes: range) -> None:
+        self.name, self.instance, self.layout, self.sizes = name, instance, layout, sizes
+        self.bindings: list[tuple[Unpack, Convert]] | None = None
+
+
+def read_ulog(path: Path, config: Config, progress: Progress) -> Iterator[Batch]:
+    header = _read_definitions(path)
+    parameters = {name: v for name, v in header.initial_parameters.items() if isinstance(v, int | float)}
+    topics = Px4Topics(parameters)
+    start = header.start_timestamp * 1e-6
+    vehicle = vehicle_name(parameters.get("MAV_SYS_ID"))
+    facts: list[Sample] = [
+        (start, RECORD_TIME, (0.0,)),
+        (start, FIRMWARE, (_firmware(header.msg_info_dict),)),
+    ]
+    if isinstance(mav_type := parameters.get("MAV_TYPE"), int):
+        facts += topics.vehicle_type(start, mav_type)
+    rules = [*topics.rules(), *map(custom_rule, config.fields_from("ulog"))]
+    walker = _Walker(header.message_formats, Binder(rules), start)
+    for chunk in read_chunks(path, progress, _FILE_HEADER_BYTES):
+        samples = walker.feed(chunk)
+        if facts and (samples or not chunk):
+            # Logging may begin long after the header's stamp, and the facts must not be left behind there.
+            first = samples[0][0] if samples else start
+            samples[:0] = [
+                (first, name, (first - start,) if name == RECORD_TIME else v) for _, name, v in facts
+            ]
+            facts = []
+        yield Batch(vehicle, samples)
+
+
+def _read_definitions(path: Path) -> Any:
+    with path.open("rb") as file:
+        head = io.BytesIO(file.read(_MOST_DEFINITION_BYTES))
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):  # pyulog prints its doubts
+            header = ULog(head, parse_header_only=True)
+    except Exception as error:  # and raises whatever damaged bytes lead to
+        raise SourceError(f"its ULog header is cut or damaged ({error})") from error
+    if not header.message_formats:
+        raise SourceError("its ULog header is cut or damaged (it defines no topic)")
+    return header
+
+
+def _firmware(info: dict[str, Any]) -> str:
+    release = info.get("ver_sw_release")
+    if isinstance(release, int) and release >> 8:
+        return f"PX4 v{version_text(release)}"
+    return f"PX4 {text_of(info.get('ver_sw', ''))[:8]}".strip()
+
+
+def _columns(
+    formats: dict[str, Any], name: str, prefix: str = "", depth: int = 0
+) -> Iterator[tuple[str, str]]:
+    if depth > _DEEPEST_NESTING or not formats[name].fields:
+        raise KeyError(name)
+    for c_type, length, field in formats[name].fields:
+        if c_type in C_TYPE_CODES:
+            yield from c_columns(prefix + field, c_type, length)
+        else:
+            for part in [f"{field}[{index}]" for index in range(length)] or [field]:
+                yield from _columns(formats, c_type, f"{prefix}{part}.", depth + 1)
+
+
+class _Walker:
+    """Feed it the file in pieces, then an empty one."""
+
+    def __init__(self, formats: dict[str, Any], binder: Binder[Unpack], start: float) -> None:
+        self._formats, self._binder, self._start = formats, binder, start
+        self._subscriptions: dict[int, _Subscription] = {}
+        self._layouts: dict[str, tuple[Layout, range] | None] = {}
+        self._rest = b""
+        self._is_lost = False
+
+    def feed(self, chunk: bytes) -> list[Sample]:
+        data = self._rest + chunk
+        size = len(data)
+        # A record is whole only if a sound header follows it, so the end of a piece waits for the next.
+        stop = size - (2 * _LARGEST_RECORD if chunk else _HEADER.size)
+        subscriptions, read_header, read_stamp = self._subscriptions, _HEADER.unpack_from, _STAMP.unpack_from
+        start, latest = self._start, self._start + _LONGEST_LOG_S
+        samples: list[Sample] = []
+        at = self._find_data(data, 0, stop) if self._is_lost else 0
+        while at <= stop:
+            length, kind, number = read_header(data, at)
+            end = at + 3 + length
+            if kind == _DATA and (topic := subscriptions.get(number)) and length in topic.sizes:
+                bindings = topic.bindings
+                if bindings is None:
+                    bindings = topic.bindings = self._binder.bind(
+                        topic.name, topic.instance, topic.layout.unpacker
+                    )
+                if (
+                    bindings
+                    and end <= size
+                    and (end + 2 >= size or data[end + 2] == _DATA or _is_sound(data, end))
+                ):
+                    time = read_stamp(data, at + 5)[0] * 1e-6
+                    if time < latest:
+                        if time < start:  # a topic's last value from before logging began
+                            time = start
+                        for unpack, convert in bindings:
+                            samples += convert(time, *unpack(data, at + 5))
+            elif end <= size and _is_sound(data, at) and (end + 2 >= size or _is_sound(data, end)):
+                if kind == _SUBSCRIPTION:
+                    self._subscribe(data[at + 3 : end])
+                elif kind in (_TEXT, _TAGGED_TEXT):
+                    samples += self._warning(data[at + 3 : end], 1 if kind == _TEXT else 3)
+            else:
+                end = self._find_data(data, at + 1, stop)
+            at = end
+        self._rest = data[at:]
+        return samples
+
+    def _find_data(self, data: bytes, start: int, stop: int) -> int:
+        """After damage, the next data record whose size fits its topic."""
+        self._is_lost = False
+        for match in _DATA_HEADER.finditer(data, start):
+            if match.start() > stop:
+                break
+            length, _, number = _HEADER.unpack_from(data, match.start())
+            if (topic := self._subscriptions.get(number)) and length in topic.sizes:
+                return match.start()
+        self._is_lost = bool(self._subscriptions)
+        if not self._is_lost:  # damage among the definitions: try each byte, for the subscriptions' sake
+            return start
+        return max(start, stop + 1)
+
+    def _subscribe(self, body: bytes) -> None:
+        name = text_of(body[3:])
+        if name not in self._formats:
+            return
+        if name not in self._layouts:
+            self._layouts[name] = self._layout(name)
+        if found := self._layouts[name]:
+            self._subscriptions.setdefault(body[1] | body[2] << 8, _Subscription(name, body[0], *found))
+
+    def _layout(self, name: str) -> tuple[Layout, range] | None:
+        """With the sizes that a record may have: padding at its end need not be logged."""
+        try:
+            columns = [c for c, _ in zip(_columns(self._formats, name), range(_LARGEST_RECORD), strict=False)]
+        except KeyError:
+            return None
+        padded = Layout(columns).size
+        while columns and columns[-1][0].startswith("_padding"):
+            columns.pop()
+        if columns[:1] != [("timestamp", "Q")] or padded >= _LARGEST_RECORD:
+            return None
+        layout = Layout(columns)
+        return layout, range(layout.size + 2, padded + 3)
+
+    def _warning(self, body: bytes, stamp_at: int) -> Iterable[Sample]:
+        if len(body) <= stamp_at + _STAMP.size or body[0] not in _WARNING_LEVELS:
+            return ()
+        time = max(_STAMP.unpack_from(body, stamp_at)[0] * 1e-6, self._start)
+        return ((time, AUTOPILOT_WARNING, (text_of(body[stamp_at + _STAMP.size :]).strip(),)),)
+
+
+def _is_sound(data: bytes, at: int) -> bool:
+    """Whether a record's header could be at `at`."""
+    kind = data[at + 2]
+    known = kind in _OTHER_KINDS or kind in (_DATA, _SUBSCRIPTION, _TEXT, _TAGGED_TEXT)
+    return known and 0 < data[at] | data[at + 1] << 8 <= _LARGEST_RECORD

@@ -1,0 +1,35 @@
+"""Fields whose meaning changed between ArduPilot versions. A link seldom names its version, so the data decides."""
+
+_SURE_VOTES = 3
+_SURE_CLIMB = 2.0  # m2/s: about the first two metres of a take-off
+
+
+class PitotCheck:
+    """Before 4.0, the differential pressure was the barometer's change since the ground, not the pitot's."""
+
+    def __init__(self) -> None:
+        self._previous: tuple[float, float] | None = None
+        self._votes = 0
+
+    def is_pitot(self, static_pa: float, differential_pa: float) -> bool:
+        if abs(self._votes) < 100 * _SURE_VOTES:
+            ground = static_pa - differential_pa
+            if self._previous and abs(static_pa - self._previous[0]) > 0.1:
+                self._votes += 1 if abs(ground - self._previous[1]) > 0.03 else -2
+            self._previous = (static_pa, ground)
+        return self._votes >= _SURE_VOTES
+
+
+class ClimbSign:
+    """Old ArduCopter sent its vertical speed positive up. The first climb settles it for good."""
+
+    def __init__(self) -> None:
+        self._height: float | None = None
+        self._agreement = 0.0
+
+    def down(self, height: float, speed: float) -> float:
+        if -_SURE_CLIMB < self._agreement < _SURE_CLIMB:
+            if self._height is not None and abs(height - self._height) < 2 * abs(speed):
+                self._agreement -= (height - self._height) * speed
+            self._height = height
+        return -speed if self._agreement < -_SURE_CLIMB / 4 else speed

@@ -1,0 +1,1 @@
+"""CSV files that users export themselves."""

@@ -1,0 +1,2 @@
+def has_time_column(head: bytes) -> bool:
+    return False
