@@ -9,6 +9,7 @@ from flightwatch.detection.checks.gauge import Gauge
 from flightwatch.detection.checks.step import Step
 from flightwatch.detection.flight import Flight
 from flightwatch.detection.symptom import Symptom
+from flightwatch.telemetry.streams import GRAVITY
 
 _AIR_DENSITY = 1.225
 _LEAST_SPEED = 8.0
@@ -24,30 +25,29 @@ def _pitot_speed(pascals: float) -> float:
 class AirspeedStep(Check):
     subsystem = "airspeed"
     airframes = NOT_MULTIROTOR
-    needs = (Need("pitot", 1.5, 4),)
+    needs = (Need("pitot", 1.5, 4), Need("accel", 1.5, 4), Need("attitude", 1.5, 2))
 
     def __init__(self, flight: Flight, now: float) -> None:
         super().__init__(flight, now)
-        self._pitot = flight.tracks["pitot"]
+        self._pitot, self._accel, self._attitude = (flight.tracks[need.stream] for need in self.needs)
         self._symptom = Symptom("airspeed_step", ("airspeed",), residuals=("airspeed",))
         self.symptoms = (self._symptom,)
         self._row = flight.add_residuals("airspeed")
-        self._usual = _pitot_speed(self._pitot.value[0])
-        self._step = Step(self._usual, Gauge(1.3, 2.2), 0.15)
-        self._trend = 0.0
+        self._usual_speed, self._usual_lift, self._gust = _pitot_speed(self._pitot.value[0]), -GRAVITY, 0.0
+        self._step = Step(self._usual_speed, Gauge(1.0, 2.6), 0.2)
 
     def update(self, now: float) -> None:
-        speed, dt = _pitot_speed(self._pitot.value[0]), self._pitot.elapsed
-        if dt > 1 or not self.phase.is_clear or self._usual < _LEAST_SPEED:
-            self._usual, self._trend = speed, 0.0
-            self._symptom.evidence = self._step.judge(speed, 0.0, math.inf, 1.0, now)
-            return
-        trend = self._trend
-        self._symptom.evidence = self._step.judge(speed, trend * dt, dt, 1 + abs(trend) * (0.2 + dt), now)
-        self._trend = (
-            max(-6.0, min(6.0, (speed - self._usual) / 0.7)) if abs(self._step.residual) < 3 else trend * 0.9
-        )
-        self._usual += (speed - self._usual) * dt / (dt + 0.7)
+        speed, dt = _pitot_speed(self._pitot.value[0]), min(self._pitot.elapsed, 2.0)
+        push, _, lift = self._accel.value
+        gain = dt / (dt + 0.5)
+        self._usual_speed += gain / 10 * (speed - self._usual_speed)
+        # A real gust changes the wing's lift as well.
+        self._usual_lift += gain * (lift - self._usual_lift)
+        self._gust = max(abs(lift - self._usual_lift), self._gust * (1 - gain))
+        if not self.phase.is_clear or self._usual_speed < _LEAST_SPEED:
+            dt = 2.0
+        change = (push - GRAVITY * math.sin(self._attitude.value[1])) * dt
+        self._symptom.evidence = self._step.judge(speed, change, dt, 1 + 0.6 * self._gust, now)
         self.flight.ring.put(self._row, (self._step.residual,))
 
 

@@ -1,6 +1,7 @@
 """The magnetic field against how the gyro says it should have turned."""
 
 import math
+from collections import deque
 
 from flightwatch.detection.checks.check import Check, Need
 from flightwatch.detection.checks.gauge import RESIDUAL_SCALE, Gauge
@@ -28,6 +29,9 @@ class CompassStep(Check):
         self._gauge = Gauge(_LEAST_STEP_T, 2.5)
         self._expected, self._rates = self._mag.value, self._gyro.value
         self._leeway, self._last_size, self._power = 1.0, 0.0, 0.0
+        self._unrest = 0.0
+        self._sizes = deque([0.0] * 4)
+        self._usual_strength = math.hypot(*self._expected)
 
     def update(self, now: float) -> None:
         dt = self._mag.elapsed
@@ -36,30 +40,44 @@ class CompassStep(Check):
         if dt > 1 or not self.phase.is_flying:
             self._expected, self._symptom.evidence = self._mag.value, 0.0
             return
-        half = dt / 2
+        jerk, half = math.hypot(p - p0, q - q0, r - r0), dt / 2
         p, q, r = (p + p0) * half, (q + q0) * half, (r + r0) * half
         x, y, z = self._expected
         x, y, z = x + r * y - q * z, y + p * z - r * x, z + q * x - p * y
         mag_x, mag_y, mag_z = self._mag.value
         off_x, off_y, off_z = mag_x - x, mag_y - y, mag_z - z
 
-        # A compass lags the gyro, and feels the motors' current.
-        power = self._throttle.value[0] if self._throttle.has_moved else self._accel.value[0] * 0.1
-        self._power += dt / (dt + 0.5) * (power - self._power)
-        leeway = 1 + math.hypot(p, q, r) * (1.5 / dt + 10) + 15 * abs(power - self._power)
-        self._leeway = leeway = (
-            leeway if leeway > self._leeway else self._leeway + dt / (dt + 0.4) * (leeway - self._leeway)
-        )
+        # A compass lags the gyro, is never perfectly calibrated, and feels the motors' current.
+        power = self._throttle.value[0] if self._throttle.has_moved else self._accel.value[0] * 0.2
+        fade = dt / (dt + 0.4)
+        self._power += fade * (power - self._power)
+        leeway = 1 + math.hypot(p, q, r) * (1 / dt + 6) + 5 * jerk + 12 * abs(power - self._power)
+        if leeway < self._leeway:
+            leeway = self._leeway + fade * (leeway - self._leeway)
+        self._leeway = leeway
         size = math.hypot(off_x, off_y, off_z) / leeway
-        evidence = self._gauge.read(
-            size if size < self._last_size else self._last_size, now
-        )  # one is a spike
+        self._sizes.append(size)
+        if self._symptom.evidence < 1:
+            # A step comes out of calm. A field that was already swelling or swaying is disturbed, not failing.
+            strength = math.hypot(x, y, z)
+            self._usual_strength += dt / 20 * (strength - self._usual_strength)
+            unrest = (
+                2.5 * self._sizes[0]
+                + max(0.0, abs(strength - self._usual_strength) - 0.25 * self._usual_strength) * 4
+            )
+            self._unrest = max(unrest, self._unrest * (1 - dt / 3))
+        self._sizes.popleft()
+        lasting = size if size < self._last_size else self._last_size  # one alone is a spike
         self._last_size = size
+        evidence = self._gauge.read(lasting, now)
         limit = self._gauge.limit
+        if self._unrest > limit:
+            limit = self._unrest
+            evidence = lasting / limit
         if size < 0.7 * limit:
             gain = dt / (dt + _FOLLOWS_IN_S)
         else:
-            gain = dt / (dt + 2) if evidence else 0.0
+            gain = dt / (dt + 2) if evidence > 0.7 else 0.0
             self._symptom.channels = (
                 max(zip((abs(off_x), abs(off_y), abs(off_z)), _CHANNELS, strict=True))[1],
             )

@@ -8,7 +8,7 @@ from flightwatch.detection.checks.check import NOT_MULTIROTOR, Check, Need
 from flightwatch.detection.flight import Flight
 from flightwatch.detection.symptom import Symptom
 
-_STUCK_NATS = 24.0
+_STUCK_NATS = 21.0
 """A run of repeats is a fault when a working sensor would make it less than once in e to this power."""
 _SPIKE_STEPS = 7.0
 """In the channel's usual steps from one sample to the next."""
@@ -111,26 +111,29 @@ class _ThreeAxes(Check):
             elif repeats.run:
                 repeats.move(self._updates)
         # On the ground, a still vehicle's readings may well repeat.
-        self._stuck.evidence = max(evidence) if self.phase.is_flying else 0.0
+        self._stuck.evidence = max(evidence) if self._is_aloft() else 0.0
         if self._stuck.evidence:
             standing = sorted(
                 (axis for axis in range(3) if not steps[axis]), key=lambda axis: -evidence[axis]
             )
             self._stuck.channels = tuple(self._track.stream.channels[axis] for axis in standing)
 
+    def _is_aloft(self) -> bool:
+        return self.phase.is_flying if self.flight.airframe == "multirotor" else self.phase.is_clear
+
     def _find_spike(self, now: float) -> None:
-        """A spike leaves both its neighbours on one axis. A knock moves the others too."""
+        """A spike leaves quiet neighbours, on one axis. A manoeuvre builds up, and a knock moves all three."""
         recent, usual = self._track.recent, [math.sqrt(step) + self.least_spike for step in self._steps]
         self._spike.evidence = 0.0
-        for age in range(2, min(self._track.count + 2, len(recent))):
+        for age in range(2, min(self._track.count + 2, len(recent) - 1)):
+            samples = (recent[-age - 2], recent[-age - 1], recent[-age], recent[1 - age])
             sizes = [
-                max(min(value - before, value - after), min(before - value, after - value)) / step
-                for before, value, after, step in zip(
-                    recent[-age - 1], recent[-age], recent[1 - age], usual, strict=True
-                )
+                max(min(value - before, value - after), min(before - value, after - value))
+                / max(step, abs(before - earlier) / 3)
+                for earlier, before, value, after, step in zip(*samples, usual, strict=True)
             ]
             _, second, size = sorted(sizes)
-            if size > _SPIKE_STEPS and second < size / 2 and self.phase.is_flying:
+            if size > _SPIKE_STEPS and second < size / 2 and self._is_aloft():
                 self._spiked_at.append(now)
                 self._spike.evidence = size / _SPIKE_STEPS
                 self._spike.channels = (self._track.stream.channels[sizes.index(size)],)

@@ -7,31 +7,36 @@ from flightwatch.detection.checks.gauge import RESIDUAL_SCALE, Gauge
 from flightwatch.detection.flight import Flight
 from flightwatch.detection.symptom import Symptom
 
+_BRISK = 1.1
+"""rad/s. A plane that turns this fast toward its target is at the autopilot's limit, and doing well."""
+
 
 class _Response:
     """An autopilot turns toward its target at a rate in step with the error. This finds error with no turn."""
 
-    __slots__ = ("_age", "_error", "_error_by_rate", "_gauge", "_rate", "_rate_squared", "_trim", "residual")
+    def __init__(self, floor: float, target: float) -> None:
+        self._gauge = Gauge(floor, 1.5, delay_s=4)
+        self._error = self._rate = self._lack = self.residual = 0.0
+        self._rate_squared = self._error_by_rate = 0.0
+        self._target, self._surprise = target, 0.0
 
-    def __init__(self, floor: float, margin: float) -> None:
-        self._gauge = Gauge(floor, margin, delay_s=4)
-        self._error = self._rate = self._trim = self._age = self.residual = 0.0
-        self._rate_squared, self._error_by_rate = 0.003, 0.003 * 0.9
-
-    def judge(self, error: float, rate: float, dt: float, now: float) -> float:
-        self._age += dt
-        self._error += dt / (dt + 0.6) * (error - self._trim - self._error)
-        self._rate += dt / (dt + 0.45) * (rate - self._rate)
-        error, rate = self._error, self._rate
-        seconds = self._error_by_rate / self._rate_squared
+    def judge(self, target: float, angle: float, rate: float, dt: float, now: float) -> float:
+        seconds = (self._error_by_rate + 0.9e-3) / (self._rate_squared + 1e-3)
+        error = target - angle
+        if (rate if error > 0 else -rate) > _BRISK and abs(error) > abs(seconds * rate):
+            error = seconds * rate
+        slow, quick = dt / (0.6 + dt / 2), dt / (0.5 + dt / 2)
+        # No plane follows a target that leaps.
+        self._target += dt / (0.1 + dt) * (target - self._target)
+        self._surprise += slow * (abs(target - self._target) - self._surprise)
+        self._error = error = self._error + slow * (error - self._error)
+        self._rate = rate = self._rate + quick * (rate - self._rate)
         unanswered = error - seconds * rate
-        size = (unanswered if error > 0 else -unanswered) - 0.15 * abs(seconds * rate)
-        evidence = self._gauge.read(size if size > 0 else 0.0, now)
-        if evidence < 0.6:
-            gain = dt / 40
-            self._rate_squared += gain * (rate * rate + 1e-4 - self._rate_squared)
-            self._error_by_rate += gain * (max(error * rate, 0.0) + 0.9e-4 - self._error_by_rate)
-            self._trim += unanswered * dt / min(self._age + 2, 30.0)
+        self._lack += quick * ((unanswered if error > 0 else -unanswered) - self._surprise - self._lack)
+        evidence = self._gauge.read(self._lack if self._lack > 0 else 0.0, now)
+        if evidence < 0.4:
+            self._rate_squared += dt / 40 * (rate * rate - self._rate_squared)
+            self._error_by_rate += dt / 40 * (abs(error * rate) - self._error_by_rate)
         self.residual = RESIDUAL_SCALE * unanswered / self._gauge.limit
         return evidence
 
@@ -48,22 +53,19 @@ class AttitudeResponse(Check):
         self._elevator = Symptom("elevator", ("attitude.pitch", "gyro.y"), residuals=("attitude.pitch",))
         self.symptoms = (self._aileron, self._elevator)
         self._row = flight.add_residuals("attitude.roll", "attitude.pitch")
-        self._roll, self._pitch = _Response(0.12, 2.0), _Response(0.11, 2.0)
-        self._last_target = self._target.value
+        roll_target, pitch_target = self._target.value
+        self._roll, self._pitch = _Response(0.2, roll_target), _Response(0.2, pitch_target)
 
     def update(self, now: float) -> None:
         attitude, dt = self._attitude, self._attitude.elapsed
-        roll_target0, pitch_target0 = self._last_target
-        self._last_target = roll_target, pitch_target = self._target.value
-        if dt > 1 or not (self.phase.is_clear and self.flight.follows_targets):
+        if dt > 0.9 or not (self.phase.is_clear and self.flight.follows_targets):
             self.rest()
             return
         (roll, pitch, _), (roll0, pitch0, _) = attitude.value, attitude.previous
-        rolled = math.remainder(roll - roll0, math.tau)
-        roll_error = (roll_target + roll_target0 + rolled) / 2 - roll
-        pitch_error = (pitch_target + pitch_target0 - pitch - pitch0) / 2
-        self._aileron.evidence = self._roll.judge(roll_error, rolled / dt, dt, now)
-        self._elevator.evidence = self._pitch.judge(pitch_error, (pitch - pitch0) / dt, dt, now)
+        roll_target, pitch_target = self._target.value
+        roll_rate = math.remainder(roll - roll0, math.tau) / dt
+        self._aileron.evidence = self._roll.judge(roll_target, roll, roll_rate, dt, now)
+        self._elevator.evidence = self._pitch.judge(pitch_target, pitch, (pitch - pitch0) / dt, dt, now)
         self.flight.ring.put(self._row, (self._roll.residual, self._pitch.residual))
 
 
@@ -80,7 +82,7 @@ class Sideslip(Check):
         self._symptom = Symptom("rudder", ("accel.y", "gyro.z"), residuals=("sideslip",))
         self.symptoms = (self._symptom,)
         self._row = flight.add_residuals("sideslip")
-        self._gauge = Gauge(1.5, 2.0)
+        self._gauge = Gauge(1.9, 1.8)
         self._side = self._usual_side = self._accel.value[1]
         self._yaw_rate = self._gyro.value[2]
         self._swing = self._rolling = 0.0

@@ -65,9 +65,9 @@ class EngineThrust(Check):
         self._row = flight.add_residuals("thrust")
         self._age = 0.0
         self._push = self._recent_push = self._usual_push = 0.0
-        self._drops: deque[tuple[float, float]] = deque()
-        self._unrest = 0.0
-        self._shake = self._recent_shake = 0.0
+        self._past: deque[tuple[float, float, float]] = deque()
+        self._unrest = self._dive = 0.0
+        self._shake_x = self._recent_shake_x = self._shake = self._usual_shake = 0.0
         self._usual_energy = self._usual_pitch = self._recent_throttle = 0.0
 
     def update(self, now: float) -> None:
@@ -76,44 +76,53 @@ class EngineThrust(Check):
             self._age = self._symptom.evidence = 0.0
             return
         self._age = age = self._age + dt
-        first = dt / age  # each mean starts as a plain average
+        # Each mean starts as a plain average.
+        brief, long = dt / (age if age < 1.05 else 1.05), dt / (age if age < 10 else 10.0)
         x, _, z = self._accel.value
         # Lift leans forward as the load rises, which the forward axis takes for thrust.
-        self._push = push = self._push + max(dt / (dt + 0.11), first) * (
-            x - 0.3 * (z / GRAVITY) ** 2 - self._push
-        )
-        self._recent_push += max(dt / (dt + 1), first) * (push - self._recent_push)
-        self._usual_push += max(dt / 30, first) * (push - self._usual_push)
+        push = x - 0.3 * (z / GRAVITY) ** 2
+        self._push = push = push if age == dt else self._push + dt / (dt + 0.105) * (push - self._push)
+        self._recent_push += brief * (push - self._recent_push)
+        self._usual_push += dt / (age if age < 30 else 30.0) * (push - self._usual_push)
         drop = self._recent_push - push
-        drops = self._drops
-        drops.append((now, drop))
-        while now - drops[0][0] > 0.75:
-            self._unrest += max(dt / 4, first) * (drops.popleft()[1] ** 2 - self._unrest)
 
-        if self._vibration.count:
-            self._shake = math.log(abs(self._vibration.value[0]) + 0.02)
-        self._recent_shake += max(dt / 2, first) * (self._shake - self._recent_shake)
-        loss = drop + 0.45 * (self._usual_push - push) + 0.35 * (self._recent_shake - self._shake)
-        loss -= 2.3 * math.sqrt(self._unrest) + self._asked_for(dt, first)
-        self._symptom.evidence = evidence = loss / (0.7 + 4 * first / dt)
+        pitch = self._target.value[1] if self._target.value else 0.0
+        self._usual_pitch += long * (pitch - self._usual_pitch)
+        # What came just before says whether this is rough air or a planned descent. What follows is an effect.
+        past = self._past
+        past.append((now, drop, self._usual_pitch - pitch))
+        while now - past[0][0] > 0.75:
+            _, earlier_drop, self._dive = past.popleft()
+            self._unrest += dt / (age if age < 4 else 4.0) * (earlier_drop * earlier_drop - self._unrest)
+
+        if self._vibration.count or (age == dt and self._vibration.value):
+            along, _, upward = self._vibration.value
+            self._shake_x = math.log(abs(along) + 0.02)
+            self._shake = (self._shake_x + math.log(abs(upward) + 0.02)) / 2
+        self._recent_shake_x += dt / (age if age < 2 else 2.0) * (self._shake_x - self._recent_shake_x)
+        self._usual_shake += dt / (age if age < 15 else 15.0) * (self._shake - self._usual_shake)
+        calm = self._usual_shake - self._shake
+
+        loss = (
+            drop + 0.7 * (self._usual_push - push) + 0.3 * (self._recent_shake_x - self._shake_x) + 0.6 * calm
+        )
+        loss -= 2.75 * math.sqrt(self._unrest) + (7.5 * self._dive if self._dive > 0 else 0.0)
+        loss -= self._asked_for(dt, long, calm)
+        self._symptom.evidence = evidence = loss / (1.1 + 4.4 / age) if loss > 0 else 0.0
         self.flight.ring.put(self._row, (RESIDUAL_SCALE * evidence,))
 
-    def _asked_for(self, dt: float, first: float) -> float:
-        """How much of a loss the autopilot may itself have chosen."""
+    def _asked_for(self, dt: float, gain: float, calm: float) -> float:
+        """How much of a loss the pilot or the autopilot may have chosen."""
         if self._throttle.has_moved:
             throttle = self._throttle.value[0]
             self._recent_throttle = max(
-                throttle, self._recent_throttle + dt / 8 * (throttle - self._recent_throttle)
+                throttle, self._recent_throttle + dt / 20 * (throttle - self._recent_throttle)
             )
             return 20 * (self._recent_throttle - throttle) + 20 * max(0.0, 0.25 - throttle)
-        if not (self._height_error.value and self._airspeed_error.value and self._target.value):
+        if not (self._height_error.has_moved and self._airspeed_error.value and self.flight.follows_targets):
             return math.inf
-        # With no throttle to read: it closes the throttle when the plane is too high or fast, or is to descend.
-        wanted, pitch = (
-            self._height_error.value[0] + 1.6 * self._airspeed_error.value[0],
-            self._target.value[1],
-        )
-        gain = max(dt / 10, first)
+        # With no throttle to read: an autopilot closes it when too high or fast, and opens it when low or slow.
+        wanted = self._height_error.value[0] + 1.6 * self._airspeed_error.value[0]
         self._usual_energy += gain * (wanted - self._usual_energy)
-        self._usual_pitch += gain * (pitch - self._usual_pitch)
-        return 0.14 * max(0.0, self._usual_energy - wanted) + 3 * max(0.0, self._usual_pitch - pitch)
+        surplus = self._usual_energy - wanted
+        return 0.14 * surplus if surplus > 0 else 0.12 * max(surplus, -8.0) * max(0.0, min(calm, 1.0))

@@ -43,6 +43,8 @@ class VibrationRise(Check):
         excess = self._fit.excess(level, throttle, dt, self._symptom.evidence < 0.7)
         rise = (excess - self._recent) / self._fit.leeway
         sudden = self._gauge.read(min(rise, self._last_rise), now)
+        if not self._throttle.has_moved and self.flight.airframe != "multirotor":
+            sudden = min(sudden, max(levels) / (_HARMFUL / 2))  # the throttle may have opened
         self._last_rise = rise
         self._recent += (
             (excess - self._recent) * dt / (dt + (1.0 if rise < 0.6 * self._gauge.limit else 60.0))
