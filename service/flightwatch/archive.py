@@ -47,16 +47,18 @@ def plan(given: Sequence[str], model: Path | None, config: Config, with_plots: b
         try:
             for file in _files_under(argument):
                 steps.append(Task(file, Path(file).absolute(), model, bundle.manifest, config, with_plots))
-        except (FlightwatchError, OSError) as error:
-            steps.append(Outcome(argument, error=_cause(error, argument)))
+        except OSError as error:
+            steps.append(_failure(argument, error.strerror))
     return steps
 
 
 def replay_file(task: Task, progress: Callable[[float], None] | None = None) -> Outcome:
     try:
         replays = replay(task.path, _bundle_for(task), task.config, progress)
+    except FlightwatchError as error:
+        return _failure(task.file, str(error).removeprefix(f"{task.path}: "))
     except Exception as error:  # whatever one file does, the rest of the archive is still wanted
-        return Outcome(task.file, error=_cause(error, task.file).replace(str(task.path), task.file))
+        return _failure(task.file, f"flightwatch failed on it with {error!r}")
     if not task.with_plots:
         for result in replays:
             result.evidence, result.history.timeline = {}, []
@@ -73,8 +75,7 @@ def in_processes(tasks: Sequence[Task], jobs: int) -> Iterator[Outcome]:
             try:
                 yield future.result()
             except BrokenProcessPool:
-                cause = "a worker process died, perhaps for want of memory; try fewer --jobs"
-                yield Outcome(task.file, error=f"{task.file}: {cause}")
+                yield _failure(task.file, "a worker process died, perhaps out of memory; try fewer --jobs")
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -96,7 +97,7 @@ def on_cluster(tasks: Sequence[Task], address: str) -> Iterator[Outcome]:
             try:
                 yield future.result()
             except Exception as error:  # a lost worker or scheduler, or one without flightwatch
-                yield Outcome(task.file, error=f"{task.file}: the Dask cluster failed: {error!r}")
+                yield _failure(task.file, f"the Dask cluster failed: {error!r}")
             future.release()  # type: ignore[no-untyped-call]
 
 
@@ -105,8 +106,6 @@ def _files_under(argument: str) -> list[str]:
     os.stat(argument)  # noqa: PTH116 (to `Path`, an empty argument is the working folder)
     root = Path(argument)
     found = find_recordings([root])
-    if not found:
-        raise FlightwatchError("it holds no recording")
     return [
         argument if path == root else f"{argument.rstrip('/')}/{path.relative_to(root)}" for path in found
     ]
@@ -121,14 +120,8 @@ def _bundle_for(task: Task) -> Bundle:
     return _loaded[task.model]
 
 
-def _cause(error: Exception, file: str) -> str:
-    if isinstance(error, FlightwatchError):
-        text = str(error)
-    elif isinstance(error, OSError) and error.strerror:
-        text = error.strerror
-    else:
-        text = f"flightwatch failed on it with {error!r}"
-    return text if file and str(Path(file)) in text else f"{file}: {text}"
+def _failure(file: str, cause: str | None) -> Outcome:
+    return Outcome(file, error=f"{file}: {cause}")
 
 
 def _die_with_parent() -> None:

@@ -8,20 +8,33 @@ from pathlib import Path
 
 import pytest
 
-import flightwatch_models
 from flightwatch import archive
+from flightwatch.cli import progress
 from flightwatch.cli.main import main
+from flightwatch_models import DEMO_FLIGHT
 
-DEMO = Path(flightwatch_models.__file__).parent / "demo/simulated_motor_fault.tlog"
+
+def part_of_the_demo(from_s, to_s):
+    flight, position, kept = DEMO_FLIGHT.read_bytes(), 0, []
+    while position < len(flight):
+        record = flight[
+            position : position + 8 + flight[position + 9] + (12 if flight[position + 8] == 0xFD else 8)
+        ]
+        if from_s <= (int.from_bytes(record[:8], "big") - int.from_bytes(flight[:8], "big")) / 1e6 < to_s:
+            kept.append(record)
+        position += len(record)
+    return b"".join(kept)
+
+
+FAULTY, HEALTHY, ON_THE_GROUND = part_of_the_demo(85, 128), part_of_the_demo(0, 28), part_of_the_demo(0, 3)
 
 
 @pytest.fixture
 def replay(monkeypatch, capfd, tmp_path):
     """Runs the command in a folder that holds logs/{a,b}.tlog, and returns its status, output and errors."""
-    flight = DEMO.read_bytes()
     (tmp_path / "logs").mkdir()
-    (tmp_path / "logs/a.tlog").write_bytes(flight)
-    (tmp_path / "logs/b.tlog").write_bytes(flight[: len(flight) // 4])
+    (tmp_path / "logs/a.tlog").write_bytes(FAULTY)
+    (tmp_path / "logs/b.tlog").write_bytes(HEALTHY)
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
@@ -54,7 +67,7 @@ def test_an_unreadable_file_is_reported_and_the_others_are_still_replayed(replay
 
 
 def test_a_log_with_nothing_to_judge_says_so(replay):
-    Path("bench.tlog").write_bytes(DEMO.read_bytes()[:20_000])
+    Path("bench.tlog").write_bytes(ON_THE_GROUND)
     code, out, err = replay("bench.tlog")
     assert (code, err) == (0, "")
     assert "NOT WATCHED" in out and "healthy" not in out.lower()
@@ -79,7 +92,7 @@ def test_bad_usage_gets_one_line(replay, arguments, cause):
     code, out, err = replay(*arguments)
     assert (code, out, err.count("\n")) == (2, "", 1)
     assert cause in err
-    assert Path("logs/a.tlog").read_bytes() == DEMO.read_bytes()
+    assert Path("logs/a.tlog").read_bytes() == FAULTY
 
 
 def test_two_jobs_and_a_dask_cluster_give_the_same_as_one_process(replay, tmp_path):
@@ -105,6 +118,15 @@ def test_a_cluster_that_is_not_there_is_named(replay, monkeypatch):
     assert "cannot reach the Dask scheduler" in err
 
 
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_terminal_sees_progress_that_leaves_nothing_behind(replay, monkeypatch, jobs):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(progress, "_QUIET_S", 0)
+    _, out, err = replay("logs", "--json", "--jobs", jobs)
+    assert "2 recordings [" in err and err.endswith("\r\x1b[K")
+    assert all(json.loads(line) for line in out.splitlines())
+
+
 def die(task):
     os.kill(os.getpid(), signal.SIGKILL)
 
@@ -116,7 +138,7 @@ def test_a_worker_that_is_killed_is_reported(replay, monkeypatch):
 
 
 def test_replay_loads_nothing_that_it_does_not_need(tmp_path):
-    (tmp_path / "short.tlog").write_bytes(DEMO.read_bytes()[:20_000])
+    (tmp_path / "short.tlog").write_bytes(ON_THE_GROUND)
     command = [sys.executable, "-X", "importtime", "-m", "flightwatch", "replay", tmp_path / "short.tlog"]
     run = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}

@@ -93,6 +93,7 @@ def test_the_state_follows_telemetry_coverage_and_alarms(board, client):
     assert state() == "critical"
     post(board, closed("w"), closed("c"))
     assert state() == "healthy"
+    assert "earlier alarm" in client.get("/status").json()["summary"]
 
 
 def test_status_says_what_is_watched_only_while_telemetry_comes(board, client):

@@ -2,7 +2,9 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +15,8 @@ from flightwatch.cli.progress import progress
 
 if TYPE_CHECKING:
     from flightwatch.archive import Outcome, Task
+
+_CLEAR_LINE = "\r\x1b[K"
 
 
 @click.command("replay")
@@ -79,12 +83,18 @@ def _outcomes(steps: Sequence["Task | Outcome"], jobs: int | None, dask: str | N
         elsewhere = on_cluster(tasks, dask)
     elif min(jobs, len(tasks)) > 1:
         elsewhere = in_processes(tasks, jobs)
-    for number, step in enumerate(steps, 1):
-        if isinstance(step, Task):
-            count = f" ({number} of {len(steps)})" if len(steps) > 1 else ""
-            with progress(step.file + count) as show:
-                step = replay_file(step, show) if elsewhere is None else next(elsewhere)
-        yield step
+    with progress(f"{len(steps)} recordings" if len(steps) > 1 else steps[0].file) as show:
+
+        def show_after(done: int, fraction: float) -> None:
+            show((done + fraction) / len(steps))
+
+        for done, step in enumerate(steps):
+            if isinstance(step, Task):
+                show_after(done, 0.0)
+                step = next(elsewhere) if elsewhere else replay_file(step, partial(show_after, done))
+            if sys.stderr.isatty():
+                click.echo(_CLEAR_LINE, nl=False, err=True)  # the outcome takes the progress line's place
+            yield step
 
 
 def _print_json(outcome: "Outcome") -> None:

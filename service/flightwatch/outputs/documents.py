@@ -113,11 +113,15 @@ def health(board: Board) -> Health:
 def live_verdict(board: Board) -> Verdict:
     if board.liveness == "dead":
         return Verdict("not_watching", board.problems.get("engine", "Detection has stopped"))
+    heard = board.status is not None and board.link.up
     if alarmed := by_alarms(entry.alert for entry in board.alerts.active()):
-        return alarmed
-    if board.status is None or not board.link.up:
+        return alarmed if heard else Verdict(alarmed.state, f"{alarmed.summary}. Telemetry has since stopped")
+    if not heard:
         return NO_TELEMETRY
-    return by_coverage(board.status.subsystems)
+    covered = by_coverage(live_watches(board))
+    if board.raised["warning"] or board.raised["critical"]:
+        return Verdict(covered.state, f"{covered.summary}. An earlier alarm has ended")
+    return covered
 
 
 def live_watches(board: Board) -> dict[Subsystem, Watch]:

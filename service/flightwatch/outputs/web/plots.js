@@ -135,6 +135,7 @@ function shade(ramp, share) {
   return `rgb(${ramp[low].map((value, i) => Math.round(value + (ramp[low + 1][i] - value) * (position - low)))})`;
 }
 
+// Shaded by the square root, so that the faint start of a fault shows beside its peak.
 function matrixPlot(description, alert, matrix, ramp) {
   const { times_s: times, channels } = alert.evidence;
   const peak = matrix.flat().reduce((most, cell) => Math.max(most, Math.abs(cell)), 1e-12);
@@ -143,7 +144,7 @@ function matrixPlot(description, alert, matrix, ramp) {
     matrix.forEach((row, rowIndex) =>
       row.forEach((cell, column) => {
         const left = Math.floor(x(times[Math.max(column - 1, 0)]));
-        ctx.fillStyle = cell === null ? GRID : shade(ramp, Math.abs(cell) / peak);
+        ctx.fillStyle = cell === null ? GRID : shade(ramp, Math.sqrt(Math.abs(cell) / peak));
         ctx.fillRect(left, rowIndex * rowHeight, Math.ceil(x(times[column])) - left, rowHeight);
       }),
     );
@@ -179,10 +180,11 @@ function timelinePlot({ times_s, height_m, flights, modes, alerts }) {
     for (const [takeOff, landing] of flights) band("#e8f0fd", takeOff, landing);
     for (const alert of alarms) band("#ffe2a8", alert.onset_s, alert.ended_s);
     modes.forEach(([time, mode], index) => {
-      ctx.fillStyle = index % 2 ? "#d3d9e0" : "#e9ecf0"; // it also covers what did not fit of the last name
-      ctx.fillRect(x(time), 0, width, 20);
+      const [left, right] = [Math.max(x(time), 0), modes[index + 1] ? x(modes[index + 1][0]) : width];
+      ctx.fillStyle = index % 2 ? "#d3d9e0" : "#e9ecf0";
+      ctx.fillRect(left, 0, width, 20);
       ctx.fillStyle = INK;
-      ctx.fillText(mode, x(time) + 5, 5);
+      if (ctx.measureText(mode).width + 8 < right - left) ctx.fillText(mode, left + 5, 5);
     });
   });
   const options = {

@@ -76,7 +76,8 @@ function coverageGaps(flight) {
 }
 
 function flightDetails(flight) {
-  const firstAlarm = flight.alerts.find(isAlarm);
+  const alarmsFirst = [...flight.alerts].sort((one, other) => isAlarm(other) - isAlarm(one));
+  const cards = alarmsFirst.map((alert, index) => alertCard(alert, index === 0 && isAlarm(alert)));
   const tiles = Object.entries(flight.coverage).map(([name, watch]) => subsystemTile(flight, name, watch));
   const warnings = flight.autopilot_warnings.map(([time, text]) => [seconds(time), text]);
   const key = legend(["measured", "height, m"], ["airborne", "airborne"], ["alarm", "alarm"], ["onset", "onset"], ["raised", "raised"]);
@@ -86,7 +87,7 @@ function flightDetails(flight) {
     el(
       ".columns",
       section("Subsystems", "peak score; dashes mark the threshold", el(".tiles", tiles)),
-      section("Alerts", "", el(".alerts", flight.alerts.map((alert) => alertCard(alert, alert === firstAlarm)))),
+      section("Alerts", "", el(".alerts", cards)),
     ),
     section("What could not be watched", "", coverageGaps(flight)),
     warnings.length && section("The autopilot's own warnings", "", table(["Time", "Text"], warnings)),
