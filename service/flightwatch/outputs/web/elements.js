@@ -27,6 +27,7 @@ const STATES = {
   connecting: ["Connecting", "M5 12v.1M12 12v.1M19 12v.1"],
   watched: ["OK", "M4.5 12.5l5 5 10-11"],
   degraded: ["Degraded", `${CIRCLE}M12 2v20M12 8h9M12 12h10M12 16h9`],
+  disturbed: ["Disturbed", "M2 14h4l3-9 5 15 3-8h5"],
   muted: ["Muted", "M3 9v6h4l5 4V5L7 9zM16 9l6 6M22 9l-6 6"],
   absent: ["Not fitted", "M6 12h12"],
   unknown: ["Unknown", `${CIRCLE}M9 9.5a3 3 0 1 1 3 3v1M12 17v.1`],

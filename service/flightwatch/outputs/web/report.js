@@ -30,8 +30,8 @@ function flightTable() {
       badge(shownState(flight)),
       link(index + 1, flight.file),
       flight.vehicle,
-      flight.coverage && duration(flight.airborne_s),
-      alarms.length && seconds(alarms[0].raised_s),
+      flight.coverage && el("span.time", duration(flight.airborne_s)),
+      alarms.length && el("span.time", seconds(alarms[0].raised_s)),
       flight.summary,
       unwatched(flight).join(", "),
     ];
@@ -67,8 +67,8 @@ function coverageGaps(flight) {
   for (const [name, watch] of Object.entries(flight.coverage)) {
     const share = flight.airborne_s && Math.min((flight.watched_s[name] || 0) / flight.airborne_s, 1);
     if (!watch.applies || (watch.state === "watched" && share >= 0.95)) continue;
-    const reason = watch.reason || (flight.airborne_s ? "For part of the flight its data was missing or still settling" : "There was no flight");
-    const state = watch.state !== "watched" ? watch.state : share ? "degraded" : "not_watched";
+    const reason = watch.reason || (flight.airborne_s ? "its data was missing, or still settling, for part of the flight" : "there was no flight");
+    const state = ["muted", "not_watched"].includes(watch.state) ? watch.state : share ? "degraded" : "not_watched";
     rows.push([subsystemName(name), badge(state), `${Math.round(100 * share)} %`, reason, watch.lacking.join(", ")]);
   }
   if (!rows.length) return el("p.card", "Nothing: every subsystem that this vehicle has was watched.");

@@ -36,7 +36,9 @@ class Tile {
     this.node.dataset.subsystem = name;
   }
 
-  show(state, score, reason, times, scores) {
+  show(judged, score, reason, times, scores) {
+    // Over the threshold with no alarm of its own: a passing spike, or the effect of another fault.
+    const state = score >= 1 && ["watched", "degraded"].includes(judged) ? "disturbed" : judged;
     const figure = score === null ? "" : score.toFixed(score < 100 ? 1 : 0);
     this.node.className = `tile ${state}`;
     fill(this.head, `${state} ${figure}`, () => [el("h3", this.name), el("span.score", figure), badge(state)]);
