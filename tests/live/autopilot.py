@@ -195,7 +195,7 @@ class Autopilot:
         if hasattr(message, "time_boot_ms"):
             message.time_boot_ms = round(uptime_s * 1e3)
         if self.kind == "legacy":
-            old = mav1.mavlink_map[message.id]
+            old = mav1.mavlink_map[message.get_msgId()]
             return old(*(getattr(message, field) for field in old.fieldnames))
         return message
 

@@ -107,10 +107,15 @@ class TcpWire(Wire):
 
 
 class UdpWire(Wire):
-    """With `serves`, it stays silent until spoken to, like a router's server endpoint."""
+    """With `serves`, it stays silent until spoken to, like a router's server endpoint.
 
-    def __init__(self, autopilot, serves=False):
+    With `forward_to`, a ground station on that port gets the autopilot's heartbeat and, once it has
+    answered, what the companion sends.
+    """
+
+    def __init__(self, autopilot, serves=False, forward_to=None):
         super().__init__(autopilot)
+        self._ground, self._ground_spoke = forward_to and ("127.0.0.1", forward_to), False
         self._address, self._serves = ("127.0.0.1", free_port()), serves
         self.source = f"{'udpout' if serves else 'udpin'}:127.0.0.1:{self._address[1]}"
 
@@ -121,9 +126,17 @@ class UdpWire(Wire):
         self._peer = None if self._serves else self._address
 
     def _read(self):
-        data, self._peer = self._socket.recvfrom(4096)
+        data, sender = self._socket.recvfrom(4096)
+        if sender == self._ground:
+            self._ground_spoke = True
+            return self._read()
+        self._peer = sender
+        if self._ground_spoke:
+            self._socket.sendto(data, self._ground)
         return data
 
     def _write(self, frame):
         if self._peer is not None:
             self._socket.sendto(frame, self._peer)
+        if self._ground and frame[7:10] == bytes(3):
+            self._socket.sendto(frame, self._ground)

@@ -15,7 +15,7 @@ SOURCE is one of
   udpin:HOST:PORT     listen for UDP
   udpout:HOST:PORT    send to a UDP server, and read its answers
   tcp:HOST:PORT       connect to a TCP server
-  ros1, ros2          the ROS graph that the environment names
+  ros1, ros2          a ROS graph; ros2:NAME picks one of several vehicles
   a recording         played at its own pace"""
 
 _OPTIONS = (

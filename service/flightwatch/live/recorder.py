@@ -122,7 +122,7 @@ class Recorder:
         self._taken_bytes += len(data)
         try:
             if data:
-                self._append(flight, self._format.pack(data))
+                self._append(flight, data)
                 self._set_problem("recording", None)
             if flight.alarm:
                 flight.paths = [self._shelf.mark_alarm(path) for path in flight.paths]
@@ -130,7 +130,8 @@ class Recorder:
             self._close_file()  # its last record may be torn, so nothing more goes after it
             self._complain(error)
 
-    def _append(self, flight: _Flight, data: bytes) -> None:
+    def _append(self, flight: _Flight, records: bytes) -> None:
+        data = self._format.pack(records)
         largest = min(_LARGEST_FILE_BYTES, self._shelf.cap_bytes // 4)
         if self._file is not None and (
             self._file.tell() + len(data) > largest or not flight.paths[-1].exists()
@@ -138,7 +139,7 @@ class Recorder:
             self._close_file()
         path = flight.paths[-1] if self._file else self._shelf.new_path(self._format.suffix)
         if self._file is None:
-            data = self._format.header + data
+            data = self._format.header(records) + data
         if len(data) > self._room_bytes:
             wanted = max(len(data), min(_ROOM_STEP_BYTES, largest // 4))
             self._shelf.make_room(wanted, path)

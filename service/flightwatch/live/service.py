@@ -60,8 +60,12 @@ def _claim(state: Path, stack: ExitStack) -> bool:
 
 
 def start_log() -> None:
-    logging.basicConfig(format="flightwatch: %(message)s")
-    logging.getLogger("flightwatch").setLevel(logging.INFO)
+    """On a handler of our own, since rospy replaces the root's."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("flightwatch: %(message)s"))
+    log = logging.getLogger("flightwatch")
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.INFO)
 
 
 def print_events(events: list[AlertEvent]) -> None:

@@ -15,7 +15,8 @@ PAUSE_S = 0.06
 @dataclass(frozen=True)
 class RecordingFormat:
     suffix: str
-    header: bytes = b""
+    header: Callable[[bytes], bytes]
+    """What a file starts with, given its first records. The recorder's thread calls it."""
     pack: Callable[[bytes], bytes] = bytes
     """Applied to each second's records."""
 

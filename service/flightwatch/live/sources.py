@@ -13,6 +13,13 @@ from flightwatch.sources.recordings import read_recording
 
 
 def open_source(address: str, config: Config, options: LinkOptions) -> LiveSource:
+    version, _, vehicle = address.partition(":")
+    if version in ("ros1", "ros2"):
+        from flightwatch.live.ros.node import RosNode
+        from flightwatch.live.ros.ros1 import Ros1Graph
+        from flightwatch.live.ros.ros2 import Ros2Graph
+
+        return RosNode(Ros1Graph() if version == "ros1" else Ros2Graph(), config, vehicle, options.passive)
     if transport := open_transport(address):
         return MavlinkLink(transport, config, options)
     if not Path(address).exists():

@@ -71,7 +71,7 @@ class Announcer:
             self._armed_at, self._blind, self._problems = now_s, False, set()
         if self._armed_at is not None:
             self._follow_coverage(now_s, now_s - self._armed_at, watches)
-        for name in _PROBLEMS.keys() & problems - self._problems:
+        for name in sorted((_PROBLEMS.keys() & problems) - self._problems):
             self._problems.add(name)
             self._add(PilotText(WARNING, _PROBLEMS[name]))
         return self._release(now_s)

@@ -6,11 +6,13 @@ A line that names the format and its version, then gzip members of JSON lines, e
 import gzip
 import json
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from flightwatch.config import Config
 from flightwatch.errors import SourceError
+from flightwatch.sources.files import Progress
 from flightwatch.telemetry.samples import FACTS, OUTPUT_ROLE, RECORD_TIME, UTC, Batch, Sample
 from flightwatch.telemetry.streams import CUSTOM_PREFIX, STREAMS
 
@@ -30,25 +32,24 @@ def pack(lines: bytes) -> bytes:
     return gzip.compress(lines, 1, mtime=0)
 
 
-def read_recorded(path: Path, progress: Callable[[float], None] | None = None) -> Iterator[Batch]:
+def read_recorded(path: Path, config: Config, progress: Progress) -> Iterator[Batch]:
     """A file that a power cut tore is read as far as it goes."""
     size, batches = path.stat().st_size, 0
     with path.open("rb") as file:
         if (header := file.readline(len(HEADER) + 8)) != HEADER:
             version = header.removeprefix(MAGIC).strip().decode("ascii", "replace")
-            raise SourceError(f"{path} has format {version!r}, and this flightwatch reads {FORMAT_VERSION}")
+            raise SourceError(f"it has format {version!r}, and this flightwatch reads {FORMAT_VERSION}")
         lines = gzip.GzipFile(fileobj=file)
         try:
             while line := lines.readline(_LONGEST_LINE_BYTES):
                 vehicle, samples = json.loads(line)
                 yield Batch(str(vehicle), [_checked(*sample) for sample in samples])
                 batches += 1
-                if progress:
-                    progress(file.tell() / size)
+                progress(file.tell() / size)
         except (EOFError, gzip.BadGzipFile, zlib.error, ValueError, TypeError, OverflowError, RecursionError):
             pass
     if not batches:
-        raise SourceError(f"{path} is damaged or empty: it holds no sample")
+        raise SourceError("it is damaged, and holds no sample")
 
 
 def _checked(time: Any, name: Any, values: Any) -> Sample:

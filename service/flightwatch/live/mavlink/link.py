@@ -1,7 +1,6 @@
 """A MAVLink link as a source: bytes in, one autopilot's samples and tlog records out."""
 
 import math
-import time
 
 from pymavlink.dialects.v20 import ardupilotmega as dialect
 
@@ -13,13 +12,14 @@ from flightwatch.live.mavlink.inbox import Inbox
 from flightwatch.live.mavlink.roster import Roster
 from flightwatch.live.mavlink.sequence import LossCounter
 from flightwatch.live.mavlink.steward import LinkOptions, Steward
+from flightwatch.live.mavlink.tlog import SAID_ONCE, TlogWriter
 from flightwatch.live.mavlink.transports import Transport, UdpOut
 from flightwatch.live.source import LiveSource, Reading, RecordingFormat
 from flightwatch.outputs.board import Board, LinkStats
 from flightwatch.outputs.statustext import PilotText
+from flightwatch.sources.files import vehicle_name
 from flightwatch.sources.mavlink.frames import MESSAGES, Frame, FrameDecoder
-from flightwatch.sources.mavlink.translate import WANTED, MavlinkTranslator
-from flightwatch.telemetry.clock import LONGEST_GAP_S
+from flightwatch.sources.mavlink.translate import MavlinkTranslator, wanted_fields
 from flightwatch.telemetry.samples import Batch
 
 _HEARTBEAT_WAIT_S, _MOST_EARLY_BYTES = 3.0, 1 << 18
@@ -28,26 +28,24 @@ _LINK_MESSAGES = frozenset({"HEARTBEAT", "COMMAND_ACK", "RADIO_STATUS", "RADIO"}
 
 
 class MavlinkLink(LiveSource):
-    recording_format = RecordingFormat(".tlog")
-
     def __init__(self, transport: Transport, config: Config, options: LinkOptions) -> None:
         if options.passive and isinstance(transport, UdpOut):
             raise SourceError(
                 "nothing reaches udpout until it has sent something, so --passive needs udpin or tcp"
             )
         self._transport, self._config, self._options = transport, config, options
+        self.recording_format = RecordingFormat(".tlog", lambda records: self._tlog.header(records))
         self._inbox = Inbox(transport)
         self._roster = Roster(options.system_id)
         custom_messages = [custom.message for custom in config.fields_from("mavlink")]
         self._steward = Steward(transport, self._roster, options, custom_messages)
-        self._translator = MavlinkTranslator()
-        self._decoder = FrameDecoder(dict.fromkeys(MESSAGES, ()) | WANTED | _ACK)
+        self._translator = MavlinkTranslator(config)
+        self._decoder = FrameDecoder(dict.fromkeys(MESSAGES, ()) | wanted_fields(config) | _ACK)
         self._loss = LossCounter()
         self._followed: int | None = None
         self._early, self._early_until = b"", math.inf
         self._booting = False
-        self._newest_stamp = math.nan
-        self._record_time_s = time.time()
+        self._tlog = TlogWriter()
         self._messages = self._lost = self._corrupt = self._junk_bytes = 0
 
     def wait(self) -> None:
@@ -63,20 +61,18 @@ class MavlinkLink(LiveSource):
         if sender is None:
             return None
         if sender != self._followed:
-            self._followed, self._translator = sender, MavlinkTranslator()
+            self._followed, self._translator, self._tlog = (
+                sender,
+                MavlinkTranslator(self._config),
+                TlogWriter(),
+            )
             self._loss.restart()
         if self._early:
-            early, self._early = self._early, b""
-            self._decoder = FrameDecoder(dict.fromkeys(MESSAGES, ()) | WANTED | _ACK)
-            frames = self._decoder.decode(early)
+            self._decoder.decode(b"", last=True)
+            frames, self._early = self._decoder.decode(self._early), b""
+            self._junk_bytes = self._decoder.junk_bytes
         own = [frame for frame in frames if frame[1] == sender]
-        if not own:
-            return None
-        raw = wire.cut_out(self._decoder.buffer, [frame[0] for frame in own])
-        self._count(own, raw, now_s)
-        samples = self._translator.translate([frame for frame in own if frame[2] in WANTED])
-        stamp = self._record_stamp()
-        return Reading(Batch(f"mav{sender >> 8}", samples), received_at, stamp + stamp.join(raw))
+        return self._translate(own, sender, received_at, now_s) if own else None
 
     def stats(self) -> LinkStats:
         self._lost = max(self._lost, self._loss.lost)
@@ -148,21 +144,21 @@ class MavlinkLink(LiveSource):
                 self._steward.note_reboot()
                 self._loss.restart()
 
-    def _count(self, own: list[Frame], raw: list[bytes], now_s: float) -> None:
-        lost_before = self._loss.lost
+    def _translate(self, own: list[Frame], sender: int, received_at: float, now_s: float) -> Reading:
+        raw, names = (
+            wire.cut_out(self._decoder.buffer, [frame[0] for frame in own]),
+            [frame[2] for frame in own],
+        )
+        lost, restarts = self._loss.lost, self._tlog.restarts
         self._loss.count(wire.sequence_numbers(raw))
         self._messages += len(own)
         self._corrupt += self._decoder.junk_bytes > self._junk_bytes
         self._junk_bytes = self._decoder.junk_bytes
-        self._steward.note_messages([frame[2] for frame in own], self._loss.lost - lost_before, now_s)
-
-    def _record_stamp(self) -> bytes:
-        """Records follow the vehicle's clock, which neither a jump of ours nor a backlog can distort."""
-        step_s = self._translator.now - self._newest_stamp
-        if not -LONGEST_GAP_S < step_s <= 0:
-            self._newest_stamp = self._translator.now
-            if step_s < 0:
-                self._steward.note_reboot()
-            elif step_s < 3600:
-                self._record_time_s += step_s
-        return int(self._record_time_s * 1e6).to_bytes(8, "big")
+        self._steward.note_messages(names, self._loss.lost - lost, now_s)
+        samples = self._translator.translate(own)
+        if not SAID_ONCE.isdisjoint(names):
+            self._tlog.remember(own, raw, samples)
+        records = self._tlog.records(raw, self._translator.now)
+        if self._tlog.restarts > restarts:
+            self._steward.note_reboot()
+        return Reading(Batch(vehicle_name(sender >> 8), samples), received_at, records)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pymavlink.dialects.v20 import ardupilotmega as dialect
+from flightwatch.sources.mavlink.vehicles import is_autopilot
 
 COMPONENT_IDS = range(77, 100)
 """Of those that MAVLink leaves to private use. mavros has 191, and radios have 68."""
@@ -47,7 +47,7 @@ class Roster:
         return next((id_ for id_ in COMPONENT_IDS if self.system << 8 | id_ not in self.senders), None)
 
     def note_heartbeat(self, sender: int, vehicle_type: int, firmware: int, now_s: float) -> None:
-        if firmware == dialect.MAV_AUTOPILOT_INVALID:
+        if not is_autopilot((0, vehicle_type, firmware)):
             return
         system, current = sender >> 8, self.autopilot
         vacant = current is None or (now_s - self._heard_at > _GONE_AFTER_S and not self.is_ambiguous)
