@@ -26,3 +26,17 @@ def vehicle_name(system_id: object) -> str:
     """The same in a vehicle's tlogs as in its own logs."""
     known = isinstance(system_id, int | float) and 0 <= system_id < 2**32
     return f"mav{system_id if known else 1:.0f}"
+
+
+def bag_parts(folder: Path) -> list[Path]:
+    """The files of a ROS 2 bag in the order they were written, or none if the folder is not a bag."""
+    metadata = folder / "metadata.yaml"
+    if not metadata.is_file():
+        return []
+    listed = metadata.read_text(errors="replace")
+    parts = [
+        entry
+        for entry in folder.iterdir()
+        if entry.suffix in (".db3", ".mcap", ".zstd") and entry.name in listed
+    ]
+    return sorted(parts, key=lambda part: listed.index(part.name))

@@ -15,7 +15,7 @@ C_TYPE_CODES = {
 
 
 def c_columns(name: str, c_type: str, length: int) -> list[tuple[str, str]]:
-    """The columns of a field, which is an array if `length` is not 0. An array of characters is one column."""
+    """A field's columns. It is an array if `length` is not 0; an array of characters is one column."""
     code = C_TYPE_CODES[c_type]
     if code == "s":
         return [(name, f"{length or 1}s")]

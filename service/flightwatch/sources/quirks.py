@@ -1,11 +1,11 @@
-"""Fields whose meaning changed between ArduPilot versions. A link seldom names its version, so the data decides."""
+"""Fields whose meaning changed with ArduPilot's version. A link seldom names it, so the data decides."""
 
 _SURE_VOTES = 3
 _SURE_CLIMB = 2.0  # m2/s: about the first two metres of a take-off
 
 
 class PitotCheck:
-    """Before 4.0, the differential pressure was the barometer's change since the ground, not the pitot's."""
+    """Old firmware sent the barometer's change since the ground as the differential pressure."""
 
     def __init__(self) -> None:
         self._previous: tuple[float, float] | None = None

@@ -10,7 +10,7 @@ _LARGEST_DRIFT_S = 2.0
 
 
 class RecordClock:
-    """Call `check` whenever the vehicle's time is not from `earliest` to `due`. It uses nothing of the future."""
+    """Call `check` whenever the vehicle's time is not from `earliest` to `due`. It is causal."""
 
     def __init__(self) -> None:
         self.earliest, self.due = math.inf, -math.inf
@@ -25,7 +25,7 @@ class RecordClock:
         doubted, self._doubted = self._doubted, offset
         if change <= _TOLERANCE_S:
             return ()
-        # A record's stamp has no checksum, so a leap that the vehicle's time does not share must be seen twice.
+        # A record's stamp has no checksum, so a leap that the vehicle's time lacks must be seen twice.
         if is_steady and change > _LARGEST_DRIFT_S and abs(offset - doubted) > _LARGEST_DRIFT_S:
             return ()
         self._offset = offset

@@ -8,13 +8,12 @@ from pathlib import Path
 
 from flightwatch.config import Config
 from flightwatch.errors import SourceError
-from flightwatch.sources.files import Progress
+from flightwatch.sources.files import Progress, bag_parts
 from flightwatch.sources.mavlink.frames import holds_tlog_records
 from flightwatch.telemetry.samples import Batch
 
 _HEAD_BYTES = 1 << 16
-_BAG_METADATA = "metadata.yaml"
-_USUAL_SUFFIXES = (".tlog", ".ulg", ".bin", ".bag", ".db3", ".mcap")
+_USUAL_SUFFIXES = (".tlog", ".ulg", ".bin", ".bag", ".db3", ".mcap", ".fwrec")
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,7 @@ _FORMATS = (
     Format("ULog", _starts(rb"ULog\x01\x12\x35"), "px4.ulog:read_ulog"),
     Format("ROS 1 bag", _starts(rb"#ROSBAG V2\.0\n"), "ros.bags:read_bag"),
     _ROS2_BAG,
+    Format("flightwatch recording", _starts(rb"flightwatch recording "), "recorded:read_recorded"),
     Format("DataFlash", _starts(rb"\xa3\x95\x80"), "dataflash.binary:read_binary_dataflash"),
     Format("tlog", holds_tlog_records, "mavlink.tlog:read_tlog"),
     Format(
@@ -95,20 +95,6 @@ def _is_meant_as_recording(path: Path) -> bool:
         return False
 
 
-def bag_parts(folder: Path) -> list[Path]:
-    """The files of a ROS 2 bag in the order they were written, or none if the folder is not a bag."""
-    metadata = folder / _BAG_METADATA
-    if not metadata.is_file():
-        return []
-    listed = metadata.read_text(errors="replace")
-    parts = [
-        entry
-        for entry in folder.iterdir()
-        if entry.suffix in (".db3", ".mcap", ".zstd") and entry.name in listed
-    ]
-    return sorted(parts, key=lambda part: listed.index(part.name))
-
-
 def format_of(path: Path) -> Format:
     try:
         if path.is_dir():
@@ -127,7 +113,9 @@ def format_of(path: Path) -> Format:
         if candidate.matches(head):
             return candidate
     if head.startswith((b"\x1f\x8b", b"PK\x03\x04", b"\xfd7zXZ", b"BZh")):
-        raise SourceError(f"{path}: it is a compressed archive; unpack it first")
+        raise SourceError(f"{path}: it is a compressed archive or a workbook; unpack it, or save it as CSV")
+    if head.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise SourceError(f"{path}: it is UTF-16 text; save it as UTF-8")
     raise SourceError(
         f"{path}: it is not a tlog, ULog, DataFlash log, ROS bag, or CSV file with a time column"
     )

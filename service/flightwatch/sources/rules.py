@@ -18,7 +18,7 @@ Getter = TypeVar("Getter")
 @dataclass(frozen=True)
 class Rule:
     gives: str
-    """Rules that give the same thing are alternatives. The first in the table that the log can serve is used."""
+    """Rules that give the same thing are alternatives: the first that the log can serve is used."""
     message: str
     fields: str
     """Separated by spaces. `a|b` is a field that firmware versions name differently."""

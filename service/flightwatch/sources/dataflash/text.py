@@ -1,7 +1,7 @@
 """A DataFlash log as Mission Planner saves it in text: a row a line, its values already scaled."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from flightwatch.config import Config
@@ -54,4 +54,4 @@ def _mode(cell: str) -> float | str:
     return float(cell) if cell.strip().isdigit() else cell.strip()
 
 
-_READERS = {"n": str.strip, "N": str.strip, "Z": str.strip, "M": _mode}
+_READERS: dict[str, Callable[[str], object]] = {"n": str.strip, "N": str.strip, "Z": str.strip, "M": _mode}

@@ -66,7 +66,7 @@ class TlogReader:
             self._start_us = self._first_bytes_us if is_sound else first_us
 
     def _meet(self, frames: list[Frame]) -> None:
-        """A sender is known by its heartbeat. Until that comes, the autopilot's usual component id will do."""
+        """A sender is known by its heartbeat. Until then, an autopilot's usual component id will do."""
         heartbeats = (
             (sender, is_autopilot(fields)) for _, sender, name, fields in frames if name == "HEARTBEAT"
         )

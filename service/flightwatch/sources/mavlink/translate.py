@@ -105,7 +105,8 @@ class MavlinkTranslator:
         self, frames: Iterable[Frame], recorded_s: Callable[[int], float] | None = None
     ) -> list[Sample]:
         """`recorded_s` gives the time at which the frame at an offset was written, if it is from a file."""
-        self._samples = samples = []
+        samples: list[Sample] = []
+        self._samples = samples
         handlers, clock = self._handlers, self._record_clock
         for at, _, name, fields in frames:
             if name in handlers:
@@ -261,10 +262,12 @@ class MavlinkTranslator:
     def _global_position_int(self, fields: Fields) -> None:
         ms, latitude, longitude, height_mm, north, east, down = fields
         self._global_at = now = self._lesser_stamp(ms)
-        height = height_mm * 1e-3
+        height, down = height_mm * 1e-3, down * 0.01
+        if self._identity.airframe == "multirotor" and not self._identity.is_px4:
+            down = self._climb.down(height, down)
         self._samples += (
             (now, "height", (height,)),
-            (now, "velocity", (north * 0.01, east * 0.01, self._climb.down(height, down * 0.01))),
+            (now, "velocity", (north * 0.01, east * 0.01, down)),
             *self._origin.position(now, latitude * 1e-7, longitude * 1e-7),
         )
 

@@ -9,12 +9,13 @@ from flightwatch.sources.airframes import MOTOR_COUNTS, airframe_of
 from flightwatch.sources.px4.facts import NAVIGATION_STATES, SURFACES, motor_role
 from flightwatch.sources.px4.outputs import OutputBanks
 from flightwatch.sources.rules import Rule, scaled
-from flightwatch.sources.units import GAUSS, euler
+from flightwatch.sources.units import GAUSS, ZERO_CELSIUS, euler
 from flightwatch.telemetry.samples import AIRFRAME, MODE, OUTPUT_ROLE, UTC, Airframe, Sample
 from flightwatch.telemetry.streams import MAX_OUTPUTS, UNUSED_OUTPUT
 
 _ARMED = 2
 _GPS = "fix_type satellites_used hdop time_utc_usec vel_n_m_s vel_e_m_s"
+_SELECTION_TOPICS = ("sensor_selection", "estimator_selector_status", "estimator_status")
 _GPS_TOPICS = ("vehicle_gps_position", "sensor_gps")
 
 
@@ -46,7 +47,7 @@ class Px4Topics:
         deltas = f"{_array('delta_angle')} {_array('delta_velocity')} delta_angle_dt delta_velocity_dt"
         return [
             Rule("imu", "sensor_combined", imu, _imu),
-            Rule("selection", "sensor_selection", "accel_device_id", self._selection),
+            *(Rule("selection", topic, "accel_device_id", self._selection) for topic in _SELECTION_TOPICS),
             Rule("imu2", "vehicle_imu", f"accel_device_id {deltas}", self._other_imu, instance=None),
             Rule("mag", "vehicle_magnetometer", _array("magnetometer_ga"), scaled("mag", *[GAUSS] * 3)),
             Rule("baro", "vehicle_air_data", "baro_pressure_pa", scaled("baro")),
@@ -143,7 +144,8 @@ class Px4Topics:
 
     def _esc(self, time: float, count: int, *fields: float) -> Iterable[Sample]:
         fields = fields[: 3 * int(count)]
-        return self._esc_bank.report(time, 0, fields[0::3], fields[1::3], fields[2::3])
+        celsius = [t - ZERO_CELSIUS if t > 230 else t for t in fields[2::3]]  # DroneCAN's came in kelvin
+        return self._esc_bank.report(time, 0, fields[0::3], fields[1::3], celsius)
 
     def _angle_targets(self, time: float, roll: float, pitch: float, yaw: float) -> Iterable[Sample]:
         if self._airframe == "multirotor":

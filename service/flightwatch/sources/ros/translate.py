@@ -1,0 +1,146 @@
+"""Turn one vehicle's ROS messages into samples.
+
+Fields are read as attributes, so a message may come from rosbags, rclpy or rospy.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import attrgetter
+from typing import Any
+
+from flightwatch.config import Config
+from flightwatch.sources.files import NOTICE
+from flightwatch.sources.layout import Fields
+from flightwatch.sources.ros.topics import PUBLISHERS, absolute, assign_topics, origin_of
+from flightwatch.sources.rules import Binder, Convert, custom_rule
+from flightwatch.telemetry.samples import Sample
+
+__all__ = ["RosTranslator", "assign_topics"]
+
+Getter = Callable[[Any], Fields]
+
+_SAME_CLOCK_S = 1.2
+_STAMPS = (
+    (("header.stamp.sec", "header.stamp.nanosec"), lambda seconds, rest: seconds + rest * 1e-9),
+    (("header.stamp.secs", "header.stamp.nsecs"), lambda seconds, rest: seconds + rest * 1e-9),
+    (("timestamp",), lambda microseconds: microseconds * 1e-6),
+)
+_MISFITS = (AttributeError, IndexError, TypeError, ValueError, OverflowError)
+
+
+@dataclass
+class _Topic:
+    bindings: list[list[tuple[Getter, Convert]]]
+    stamp: Callable[[Any], float]
+    offset: float = 0.0
+
+
+class RosTranslator:
+    def __init__(self, config: Config) -> None:
+        self.now: float | None = None
+        """The latest stamp."""
+        self._config = config
+        self._custom = [custom_rule(field, absolute(field.message)) for field in config.fields_from("ros")]
+        rules = [
+            replace(r, message=f"{name}:{r.message}") for name, make in PUBLISHERS.items() for r in make()
+        ]
+        self._ranks = {rule.message: rank for rank, rule in reversed(list(enumerate(rules)))}
+        self._binder: Binder[Getter] = Binder([*rules, *self._custom])
+        self._topics: dict[str, _Topic] = {}
+        self._leader: tuple[int, _Topic] | None = None
+
+    def translate(self, topic: str, message: Any, received_s: float | None = None) -> list[Sample]:
+        """`received_s` serves as the time only until a message with a stamp has come."""
+        known = self._topics.get(topic)
+        is_new = known is None
+        if known is None:
+            known = self._topics[topic] = self._meet(topic, message)
+        samples: list[Sample] = []
+        try:
+            time = self._time(known, known.stamp(message), received_s)
+            if time is None:
+                return samples
+            for bindings in known.bindings:
+                for get, convert in bindings:
+                    samples += convert(time, *get(message))
+        except _MISFITS:  # a familiar name on another type, or an array that is shorter this time
+            return []
+        if is_new:
+            samples += [(time, NOTICE, (text,)) for text in self._missing_fields(topic, message)]
+        return samples
+
+    def _meet(self, topic: str, message: Any) -> _Topic:
+        origin = origin_of(topic, self._config)
+        name = f"{origin.publisher}:{origin.message}" if origin else ""
+        bindings = [self._binder.bind(key, 0, partial(_getter, message)) for key in (name, absolute(topic))]
+        known = _Topic([found for found in bindings if found], _stamp_reader(message))
+        rank = self._ranks.get(name, len(self._ranks) * 10)
+        if known.stamp(message) and (self._leader is None or rank < self._leader[0]):
+            self._leader = (rank, known)
+        return known
+
+    def _missing_fields(self, topic: str, message: Any) -> list[str]:
+        return [
+            f"{rule.gives} is not read: {topic} has no field {rule.fields}"
+            for rule in self._custom
+            if rule.message == absolute(topic) and _getter(message, rule.fields.split()) is None
+        ]
+
+    def _time(self, topic: _Topic, stamp: float, received_s: float | None) -> float | None:
+        """The best topic, usually the IMU's, keeps the time. One on another clock is shifted onto it."""
+        if not stamp:
+            if self._leader is None and received_s is not None:
+                self.now = received_s
+            return self.now
+        time, now = stamp + topic.offset, self.now
+        if now is None or now < time < now + _SAME_CLOCK_S:
+            self.now = time
+        elif not now - _SAME_CLOCK_S < time <= now:
+            if self._leader is None or topic is self._leader[1]:
+                self.now = time
+            else:
+                topic.offset = 0.0 if abs(stamp - now) < _SAME_CLOCK_S else now - stamp
+                time = stamp + topic.offset
+        return time
+
+
+def _stamp_reader(message: Any) -> Callable[[Any], float]:
+    """Gives 0 for a message without a stamp."""
+    for fields, seconds in _STAMPS:
+        get = _getter(message, fields)
+        if get and all(isinstance(part, int | float) for part in get(message)):
+            return partial(_apply, seconds, get)
+    return lambda _: 0.0
+
+
+def _apply(function: Callable[..., float], get: Getter, message: Any) -> float:
+    return function(*get(message))
+
+
+def _getter(example: Any, paths: Sequence[str]) -> Getter | None:
+    """Reads paths such as `esc[0].esc_rpm`. None if `example` lacks one."""
+    get: Getter
+    if len(paths) > 1 and "[" not in "".join(paths):
+        get = attrgetter(*paths)
+    else:
+        walks = [
+            [int(step) if step.isdigit() else step for step in re.findall(r"\w+", path)] for path in paths
+        ]
+        get = partial(_walk, walks)
+    try:
+        get(example)
+    except _MISFITS:
+        return None
+    return get
+
+
+def _walk(walks: list[list[int | str]], message: Any) -> Fields:
+    values = []
+    for steps in walks:
+        value = message
+        for step in steps:
+            value = getattr(value, step) if isinstance(step, str) else value[step]
+        values.append(value.item() if getattr(value, "ndim", None) == 0 else value)  # numpy's scalars
+    return tuple(values)
