@@ -14,6 +14,7 @@ from flightwatch.telemetry.samples import AIRFRAME, AUTOPILOT_WARNING, MODE, UTC
 
 _WARNING = 4
 _ON_GROUND = 1
+_SURE_VOTES = 30
 _UNKNOWN = 0xFFFF
 _MODES: dict[str, Airframe] = {
     **dict.fromkeys(("FBWA", "FBWB", "CRUISE", "TRAINING"), "plane"),
@@ -29,7 +30,7 @@ class MavrosTopics:
     def __init__(self) -> None:
         self._airframe: Airframe = "unknown"
         self._escs, self._pitot = EscBank(), PitotCheck()
-        self._has_idled = False
+        self._votes = 0
         self._static_pa: float | None = None
         self._roll_target: float | None = None
 
@@ -135,12 +136,11 @@ class MavrosTopics:
     def _outputs(self, time: float, channels: Sequence[int]) -> Iterable[Sample]:
         pulses = list(map(int, channels))
         samples = list(pulse_outputs(time, *pulses)) if pulses else []
-        if not self._has_idled and self._airframe in ("unknown", "multirotor"):
-            # Motors rest at one low pulse, and a plane's surfaces near the middle.
-            resting = len(list(itertools.takewhile(lambda us: 800 < us == pulses[0] <= 1150, pulses)))
-            if resting >= 4:
-                self._has_idled = True
-                samples += self._learn(time, "multirotor") + motor_roles(time, resting)
+        if self._votes < _SURE_VOTES and self._airframe in ("unknown", "multirotor"):
+            motors, votes = _motors_in_step(pulses)
+            self._votes = self._votes + votes if motors >= 4 else 0
+            if self._votes >= _SURE_VOTES:
+                samples += self._learn(time, "multirotor") + motor_roles(time, motors)
         return samples
 
     def _vtol_state(self, time: float, state: int) -> Iterable[Sample]:
@@ -172,6 +172,15 @@ class MavrosTopics:
         if self._airframe not in ("plane", "vtol"):
             return ()
         return *learnt, (time, "height_error", (height,)), (time, "airspeed_error", (airspeed_cm_s * 0.01,))
+
+
+def _motors_in_step(pulses: list[int]) -> tuple[int, int]:
+    """How many outputs act as a multirotor's, and how telling that is. A plane's stay about the middle."""
+    first = pulses[0] if pulses else 0
+    if 800 < first <= 1150:
+        return len(list(itertools.takewhile(first.__eq__, pulses))), _SURE_VOTES
+    side = 1 if first > 1500 else -1
+    return len(list(itertools.takewhile(lambda us: 80 < (us - 1500) * side < 480, pulses))), 1
 
 
 def _magnetic_field(time: float, x: float, y: float, z: float) -> Iterable[Sample]:

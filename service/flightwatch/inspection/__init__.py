@@ -1,0 +1,1 @@
+"""What a recording holds, and what could be watched with it."""

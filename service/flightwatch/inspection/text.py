@@ -1,0 +1,64 @@
+"""A vehicle's findings as lines for a terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from flightwatch.inspection.findings import Findings
+from flightwatch.outputs.table import printable
+
+_MOST_LISTED = 8
+_STATES = {"watched": "watched", "degraded": "partly", "muted": "muted", "not_watched": "not watched"}
+
+
+def findings_text(found: Findings) -> str:
+    return "\n".join(printable(line).rstrip() for line in _lines(found))
+
+
+def _lines(found: Findings) -> Iterator[str]:
+    gaps = [
+        f"{'time went back' if gap['length_s'] is None else str(gap['length_s']) + ' s'} at {gap['at_s']:.0f} s"
+        for gap in found["gaps"]
+    ]
+    warnings = list(dict.fromkeys(warning["text"] for warning in found["autopilot_warnings"]))
+    facts = {
+        "vehicle": f"{found['vehicle']}, airframe {found['airframe']}",
+        "firmware": found["firmware"] or "not recorded",
+        "length": f"{found['duration_s']:.0f} s of data, {found['airborne_s']:.0f} s airborne",
+        "flights": _some([f"{f['take_off_s']:.0f} to {f['end_s']:.0f} s" for f in found["flights"]])
+        or "none",
+        "gaps": _some(gaps) or "none",
+        "modes": _some(found["modes"]),
+        "outputs": ", ".join(f"{number}: {role}" for number, role in found["outputs"].items()),
+        "warnings": _some(warnings, "; "),
+    }
+    yield f"{found['file']} ({found['format']})"
+    yield from (f"  {name:<9} {text}" for name, text in facts.items() if text)
+    yield from (f"  {'note':<9} {text}" for text in found["notices"])
+    yield from _channel_lines(found["streams"])
+    yield ""
+    for name, watch in found["subsystems"].items():
+        yield f"  {name:<11} {_STATES[watch['state']]:<12} {watch['reason']}"
+    if found["advice"]:
+        yield ""
+        yield "To watch more:"
+        yield from (f"  {sentence}" for sentence in found["advice"])
+
+
+def _channel_lines(streams: dict[str, Findings]) -> Iterator[str]:
+    if not streams:
+        yield f"  {'channels':<9} none"
+        return
+    width = max(len(name) for name in ("channels", *streams))
+    yield ""
+    yield f"  {'channels':<{width}} {'rate':>9} {'longest wait':>13}"
+    for name, stream in streams.items():
+        rate = "-" if stream["rate_hz"] is None else f"{stream['rate_hz']:.1f} Hz"
+        axes = " ".join(channel.removeprefix(name).lstrip(".") for channel in stream["channels"])
+        remark = "" if stream["varies"] else "never changes"
+        yield f"  {name:<{width}} {rate:>9} {stream['longest_interval_s']:>11.2f} s  " + ", ".join(
+            filter(None, (axes, remark))
+        )
+
+
+def _some(items: Sequence[str], separator: str = ", ") -> str:
+    more = f" and {len(items) - _MOST_LISTED} more" if len(items) > _MOST_LISTED else ""
+    return separator.join(items[:_MOST_LISTED]) + more
