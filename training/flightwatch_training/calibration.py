@@ -7,6 +7,7 @@ import statistics
 from collections import defaultdict
 from collections.abc import Sequence
 
+from flightwatch.alerts.wording import DIAGNOSES
 from flightwatch.detection.history import History
 
 MARGIN = 1.1
@@ -20,7 +21,7 @@ def calibrate_checks(histories: Sequence[tuple[History, float]]) -> dict[str, fl
     for history, healthy_until_s in histories:
         strongest: dict[str, float] = defaultdict(float)
         for time_s, name, evidence in history.suspicions:
-            if time_s < healthy_until_s:
+            if time_s < healthy_until_s and DIAGNOSES[name].severity != "info":
                 strongest[name] = max(strongest[name], evidence)
         for name, evidence in strongest.items():
             peaks[name].append(evidence)

@@ -1,12 +1,13 @@
 """An alert's life: symptoms open it, make it worse and, by staying away, close it. One fault is one alert."""
 
+import bisect
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from flightwatch.alerts.alert import SEVERITY_RANK, Alert, AlertEvent, Evidence
-from flightwatch.alerts.wording import CONSEQUENCES, Certainty, message
+from flightwatch.alerts.wording import CONSEQUENCES, UNCLASSIFIED, Certainty, message
 from flightwatch.detection.symptom import Symptom
 from flightwatch.telemetry.clock import Clock
 from flightwatch.telemetry.streams import Subsystem
@@ -16,25 +17,29 @@ CORRECTABLE_S = 2.0
 CLOSING_SCORE = 0.5
 CLOSING_AFTER_S = 10.0
 
-_REVIEWS_S = (0.5, 1.0, 1.8, 3.0, 5.0, 8.0, 12.0)
-"""Ages at which the networks look again, as more of the fault has been seen."""
+_EVIDENCE_AGES_S = (1.8, 8.0)
+"""When the autoencoder looks again, as more of the fault has been seen."""
+_KIND_AGES_S = (0.5, 1.0, 1.8, 3.0, 5.0, 8.0, 12.0, 16.0, 20.0)
+"""When WTDAN does. It also looks when the fault ends, which is what tells some kinds apart."""
+_CONFIDENT = 0.9
 _WORTH_AN_UPDATE = 1.25
 _SELF_CONTAINED: frozenset[Subsystem] = frozenset({"custom", "link"})
 
 
 @dataclass(frozen=True)
 class Review:
-    """What the networks make of a symptom."""
+    """What the autoencoder makes of a symptom."""
 
-    kind: str
-    confidence: float
     channels: tuple[str, ...]
     onset: float
     evidence: Evidence | None
 
 
 class Reviewer(Protocol):
-    def __call__(self, symptom: Symptom, now: float) -> Review: ...
+    def locate(self, symptom: Symptom, now: float) -> Review: ...
+
+    def classify(self, channel: str) -> tuple[str, float]:
+        """The kind of a sensor's fault and the confidence in it, which is 0 if it looks normal."""
 
 
 @dataclass
@@ -45,18 +50,25 @@ class _Incident:
     raised_at: float
     active_at: float
     peak: float
-    confidence: float
-    reviews_due: list[float] = field(default_factory=lambda: list(_REVIEWS_S))
+    confidence: float = 0.0
+    is_fading: bool = False
+    evidence_due: list[float] = field(default_factory=list)
+    kind_due: list[float] = field(default_factory=list)
+
+    def restart(self, now: float) -> None:
+        self.raised_at = now
+        self.evidence_due = [now + age for age in _EVIDENCE_AGES_S if self.cause.diagnosis.severity != "info"]
+        self.kind_due = [now + age for age in _KIND_AGES_S]
 
 
 class AlertKeeper:
     """Is handed the time and the symptoms that are over their thresholds, and returns what changed."""
 
-    def __init__(self, vehicle: str, run_id: str, bundle: str, clock: Clock, review: Reviewer) -> None:
+    def __init__(self, vehicle: str, run_id: str, bundle: str, clock: Clock, reviewer: Reviewer) -> None:
         self.flight = 0
         self.incidents: list[_Incident] = []
         self._vehicle, self._run_id, self._bundle = vehicle, run_id, bundle
-        self._clock, self._review = clock, review
+        self._clock, self._reviewer = clock, reviewer
         self._raised = 0
 
     def update(self, now: float, firing: Sequence[Symptom]) -> list[AlertEvent]:
@@ -96,67 +108,92 @@ class AlertKeeper:
         )
 
     def _admit(self, symptom: Symptom, now: float) -> list[AlertEvent]:
-        incident = next((each for each in self.incidents if _accounts_for(each, symptom, now)), None)
+        alarms_first = sorted(self.incidents, key=lambda each: each.alert.severity == "info")
+        incident = next((each for each in alarms_first if _accounts_for(each, symptom, now)), None)
         if incident is None:
             return [self._open(symptom, now)]
         incident.symptoms.append(symptom)
         alert, diagnosis = incident.alert, symptom.diagnosis
         changes: dict[str, Any] = {}
         evidence = None
-        if alert.severity == "info" and diagnosis.severity != "info":
-            incident.raised_at, incident.reviews_due = now, list(_REVIEWS_S)
-            changes = {"raised_s": self._clock.reported(now), "raised_utc": self._clock.utc(now)}
+        is_promoted = alert.severity == "info" and diagnosis.severity != "info"
         may_rename = now - incident.raised_at < CORRECTABLE_S or diagnosis.subsystem == alert.subsystem
-        if may_rename and _precedence(symptom)[:2] > _precedence(incident.cause)[:2]:
-            review = self._review(symptom, now)
-            incident.cause, incident.confidence, evidence = symptom, review.confidence, review.evidence
-            changes |= self._description(symptom, review, now)
+        if may_rename and _precedence(symptom)[:3] > _precedence(incident.cause)[:3]:
+            incident.cause = symptom
+            changes, incident.confidence, evidence = self._describe(symptom, now)
+            if not is_promoted:
+                changes["onset_s"] = min(changes["onset_s"], alert.onset_s)
+        if is_promoted:
+            incident.restart(now)
+            changes |= {"raised_s": self._clock.reported(now), "raised_utc": self._clock.utc(now)}
         if SEVERITY_RANK[diagnosis.severity] > SEVERITY_RANK[alert.severity]:
             changes["severity"] = diagnosis.severity
-        if diagnosis.certainty == Certainty.OUTCOME and incident.cause is not symptom:
-            outcome = diagnosis.headline.format(part=symptom.part)
-            changes["message"] = f"{changes.get('message', alert.message)}; then {outcome}"
+        outcome = f"; then {diagnosis.headline}"
+        if (
+            diagnosis.severity == "critical"
+            and incident.cause is not symptom
+            and outcome not in alert.message
+        ):
+            changes["message"] = alert.message + outcome
         return [self._change(incident, evidence, **changes)] if changes else []
 
     def _open(self, symptom: Symptom, now: float) -> AlertEvent:
-        review = self._review(symptom, now)
+        fields, confidence, evidence = self._describe(symptom, now)
         alert = self.new_alert(
-            now,
-            severity=symptom.diagnosis.severity,
-            score=round(symptom.score, 2),
-            **self._description(symptom, review, now),
+            now, severity=symptom.diagnosis.severity, score=round(symptom.score, 2), **fields
         )
-        self.incidents.append(
-            _Incident(alert, symptom, [symptom], now, now, symptom.score, review.confidence)
-        )
-        return AlertEvent("opened", alert, review.evidence)
+        self.incidents.append(_Incident(alert, symptom, [symptom], now, now, symptom.score, confidence))
+        self.incidents[-1].restart(now)
+        return AlertEvent("opened", alert, evidence)
 
-    def _description(self, symptom: Symptom, review: Review, now: float) -> dict[str, Any]:
-        return {
+    def _describe(self, symptom: Symptom, now: float) -> tuple[dict[str, Any], float, Evidence | None]:
+        review, kind, confidence = self._reviewer.locate(symptom, now), symptom.diagnosis.kind, 0.0
+        if kind == UNCLASSIFIED and symptom.diagnosis.subsystem != "custom":
+            kind, confidence = self._reviewer.classify(review.channels[0])
+        fields = {
             "subsystem": symptom.diagnosis.subsystem,
-            "kind": review.kind,
+            "kind": kind,
             "channels": review.channels,
             "onset_s": self._clock.reported(min(review.onset, now)),
             "message": message(symptom.diagnosis, symptom.part),
         }
+        return fields, confidence, review.evidence
 
     def _follow(self, incident: _Incident, now: float) -> list[AlertEvent]:
-        score = max(symptom.score for symptom in incident.symptoms)
-        incident.peak = max(incident.peak, score)
+        score, cause = max([symptom.score for symptom in incident.symptoms]), incident.cause
+        if score > incident.peak:
+            incident.peak = score
         if score >= CLOSING_SCORE:
-            incident.active_at = now
+            incident.active_at, incident.is_fading = now, False
         elif now - incident.active_at >= CLOSING_AFTER_S:
             return [self._close(incident, incident.active_at)]
-        if incident.reviews_due and now - incident.raised_at >= incident.reviews_due[0]:
-            del incident.reviews_due[0]
-            review = self._review(incident.cause, now)
-            changes: dict[str, Any] = {}
-            if review.confidence > incident.confidence:
-                incident.confidence, changes["kind"] = review.confidence, review.kind
-            if now - incident.raised_at < CORRECTABLE_S and incident.cause.score >= 1:
+        elif not incident.is_fading:
+            incident.is_fading = True
+            bisect.insort(incident.kind_due, now + 0.3)
+
+        changes: dict[str, Any] = {}
+        evidence = None
+        if incident.evidence_due and now >= incident.evidence_due[0]:
+            del incident.evidence_due[0]
+            review = self._reviewer.locate(cause, now)
+            evidence = review.evidence
+            if now - incident.raised_at < CORRECTABLE_S and cause.score >= 1:
                 changes["channels"] = review.channels
-            return [self._change(incident, review.evidence, **changes)]
-        return [self._change(incident)] if incident.peak > incident.alert.score * _WORTH_AN_UPDATE else []
+                changes["message"] = message(cause.diagnosis, cause.part) + "".join(
+                    incident.alert.message.partition("; then ")[1:]
+                )
+        if incident.kind_due and now >= incident.kind_due[0]:
+            del incident.kind_due[0]
+            if cause.diagnosis.kind == UNCLASSIFIED and cause.diagnosis.subsystem != "custom":
+                kind, confidence = self._reviewer.classify(
+                    changes.get("channels", incident.alert.channels)[0]
+                )
+                if confidence > min(incident.confidence, _CONFIDENT):
+                    incident.confidence, changes["kind"] = confidence, kind
+        changes = {name: value for name, value in changes.items() if getattr(incident.alert, name) != value}
+        if changes or evidence or incident.peak > incident.alert.score * _WORTH_AN_UPDATE:
+            return [self._change(incident, evidence, **changes)]
+        return []
 
     def _change(self, incident: _Incident, evidence: Evidence | None = None, **changes: Any) -> AlertEvent:
         alert = replace(incident.alert, score=round(incident.peak, 2), **changes)
@@ -169,8 +206,9 @@ class AlertKeeper:
         return AlertEvent("closed", self._change(incident, ended_s=ended_s).alert)
 
 
-def _precedence(symptom: Symptom) -> tuple[bool, int, float]:
-    return symptom.diagnosis.severity != "info", symptom.diagnosis.certainty, symptom.score
+def _precedence(symptom: Symptom) -> tuple[bool, int, int, float]:
+    diagnosis = symptom.diagnosis
+    return diagnosis.severity != "info", diagnosis.certainty, SEVERITY_RANK[diagnosis.severity], symptom.score
 
 
 def _accounts_for(incident: _Incident, symptom: Symptom, now: float) -> bool:

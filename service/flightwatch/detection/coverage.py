@@ -10,6 +10,8 @@ from flightwatch.telemetry.samples import Airframe
 from flightwatch.telemetry.streams import SUBSYSTEMS, Subsystem
 
 _RATE_TOLERANCE = 0.85
+_RESTLESS = frozenset({"accel", "mag", "baro", "pitot"})
+"""Readings that change even while the vehicle stands still."""
 
 
 @dataclass(frozen=True)
@@ -23,30 +25,33 @@ class Surveyor:
     """Works the coverage out again only when a stream has crossed one of the rates that matter."""
 
     def __init__(
-        self, flight: Flight, checks: Sequence[type[Check]], muted: Collection[str], scores_custom: bool
+        self, flight: Flight, checks: Sequence[type[Check]], muted: Collection[str], learnt: Collection[str]
     ) -> None:
-        self._flight, self._checks, self._muted, self._scores_custom = flight, checks, muted, scores_custom
+        self._flight, self._checks, self._muted, self._learnt = flight, checks, muted, set(learnt)
         needs = dict.fromkeys(need for check in checks for need in check.needs if need.stream not in muted)
         self._needs = [(need, flight.tracks[need.stream]) for need in needs]
         self._key: object = None
         self._coverage = Coverage((), {})
 
     def survey(self, now: float) -> Coverage:
+        is_airborne = self._flight.phase.airborne
         grades = [
             0
             if (rate := track.rate_hz(now) / _RATE_TOLERANCE) < need.least_hz
-            or (need.must_move and not track.has_moved)
+            or (not track.has_moved and need.must_move and (is_airborne or track.name in _RESTLESS))
             else 1 + (rate >= need.full_hz)
             for need, track in self._needs
         ]
-        has_custom = any(track.is_current(now, 10.0) for track in self._flight.tracks.custom)
-        key = (grades, self._flight.airframe, has_custom)
+        custom = {
+            track.name in self._learnt for track in self._flight.tracks.custom if track.is_current(now, 10.0)
+        }
+        key = (grades, self._flight.airframe, custom)
         if key != self._key:
             by_need = {need: grade for (need, _), grade in zip(self._needs, grades, strict=True)}
-            self._key, self._coverage = key, self._cover(by_need, self._flight.airframe, has_custom)
+            self._key, self._coverage = key, self._cover(by_need, self._flight.airframe, custom)
         return self._coverage
 
-    def _cover(self, grades: dict[Need, int], airframe: Airframe, has_custom: bool) -> Coverage:
+    def _cover(self, grades: dict[Need, int], airframe: Airframe, custom: set[bool]) -> Coverage:
         suited = [check for check in self._checks if airframe in check.airframes]
         runnable = tuple(
             check
@@ -58,14 +63,21 @@ class Surveyor:
             if subsystem in self._muted:
                 watches[subsystem] = Watch("muted", 0.0, (), "muted in the config file")
             elif subsystem == "custom":
-                watched = has_custom and self._scores_custom
-                reason = "" if watched else "no custom channel is coming"
-                watches[subsystem] = Watch("watched" if watched else "not_watched", 0.0, (), reason, watched)
+                watches[subsystem] = _custom_watch(custom)
             else:
                 own = [check for check in suited if check.subsystem == subsystem]
                 watches[subsystem] = _watch(subsystem, own, runnable, grades, airframe)
         del watches["link"]
         return Coverage(runnable, watches)
+
+
+def _custom_watch(is_learnt: set[bool]) -> Watch:
+    if not is_learnt:
+        return Watch("not_watched", 0.0, (), "there is no custom channel", applies=False)
+    if is_learnt == {True}:
+        return Watch("watched", 0.0, (), "")
+    reason = "a custom channel is watched once `flightwatch train` has learnt it"
+    return Watch("degraded" if True in is_learnt else "not_watched", 0.0, (), reason)
 
 
 def _watch(

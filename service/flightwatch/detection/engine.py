@@ -12,12 +12,12 @@ from flightwatch.config import Config
 from flightwatch.detection.flight import Flight
 from flightwatch.detection.history import Chronicler, History, Moment
 from flightwatch.detection.review import NetworkReviewer
-from flightwatch.detection.ring import GRID_RATE_HZ
+from flightwatch.detection.ring import GRID_RATE_HZ, HOP_S
 from flightwatch.detection.status import Status
 from flightwatch.detection.tracks import Track
 from flightwatch.detection.watcher import Watcher
 from flightwatch.telemetry import samples as facts
-from flightwatch.telemetry.clock import LARGEST_STEP_S, Clock
+from flightwatch.telemetry.clock import LARGEST_STEP_S, LONGEST_GAP_S, Clock
 from flightwatch.telemetry.samples import Sample
 from flightwatch.telemetry.streams import MAX_OUTPUTS, Subsystem
 
@@ -25,6 +25,7 @@ LINK_TIMEOUT_S = 3.0
 
 _HOP_PHASE = 0.037  # autopilots stamp on round milliseconds, which must not fall on a hop's edge
 _HOPS_A_SECOND = round(GRID_RATE_HZ)
+_MOST_NOTICES = 20
 
 
 class Engine:
@@ -35,7 +36,7 @@ class Engine:
         self.history = history
         self._chronicler = None if history is None else Chronicler(history)
         self._clock = Clock()
-        self._flight = Flight(bundle.manifest.airframe_profile)
+        self._flight = Flight(bundle.manifest.airframe_profile, history is not None and history.keep_grid)
         self._watcher = Watcher(self._flight, bundle, config)
         review = NetworkReviewer(self._flight, bundle, self._clock)
         self._alerts = AlertKeeper(vehicle, run_id, bundle.name, self._clock, review)
@@ -44,6 +45,7 @@ class Engine:
         self._hop = 0
         self._earliest, self._hop_end = math.inf, -math.inf
         self._invalid_samples = 0
+        self._notices: set[str] = set()
         self._ticked: tuple[float | None, float] = (None, math.inf)
         """The vehicle's time, and the runner's when that last moved."""
         self._link_alert: Alert | None = None
@@ -142,7 +144,9 @@ class Engine:
         self._take(jump.samples)
 
     def _advance(self, time: float) -> None:
-        clock = self._clock
+        clock, flight = self._clock, self._flight
+        leap = min(time - (clock.now or time), LONGEST_GAP_S) - 1.5 * HOP_S
+        flight.stamp_slack_s = leap if leap > flight.stamp_slack_s else 0.8 * flight.stamp_slack_s
         clock.now = time
         if clock.held:
             clock.drop_held()
@@ -166,6 +170,10 @@ class Engine:
         elif name == facts.OUTPUT_ROLE:
             if 1 <= values[0] <= MAX_OUTPUTS:
                 flight.output_roles[values[0]] = values[1]
+        elif name == facts.NOTICE:
+            if values[0] not in self._notices and len(self._notices) < _MOST_NOTICES:
+                self._notices.add(values[0])
+                self._events += self.notify("unread", values[0])
         elif name == facts.AUTOPILOT_WARNING:
             if self.history is not None:
                 self.history.autopilot_warnings.append((self._clock.reported(time), values[0]))

@@ -11,12 +11,13 @@ _FREE_MODES = frozenset({"ACRO", "FLIP", "MANUAL", "QACRO", "RATTITUDE", "THROW"
 
 
 class Flight:
-    def __init__(self, profile: Mapping[str, float]) -> None:
+    def __init__(self, profile: Mapping[str, float], keeps_traits: bool) -> None:
         self.ring = Ring()
         self.tracks = Tracks()
         self.phase = Phase(self.tracks)
         self.profile = profile
         """What is normal for this airframe, if the bundle was trained on it."""
+        self.keeps_traits = keeps_traits
         self.traits: dict[str, float] = {}
         """The same quantities, as last measured."""
         self.airframe: Airframe = "unknown"
@@ -24,7 +25,13 @@ class Flight:
         self.mode = ""
         self.follows_targets = True
         """False in modes where the pilot's sticks, not an attitude target, say how it flies."""
+        self.stamp_slack_s = 0.0
+        """How old a borrowed stamp may be, just after a gap in the data."""
         self.output_roles: dict[int, str] = {}
+        self.motors: list[int] = []
+        """The places in `output` of a multirotor's motors, once they are known."""
+        self.unusual_flights = 0
+        """How many flights in a row have been far from the profile."""
 
     def set_mode(self, mode: str) -> None:
         self.mode = mode

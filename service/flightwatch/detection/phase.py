@@ -53,7 +53,7 @@ class Phase:
     def update(self, now: float, is_plane: bool) -> None:
         armed, reported = self._armed.value, self._reported.value
         self.armed = armed[0] > 0 if armed else None
-        held_down = self.armed is False or (reported == (0.0,) and now - self._reported.closed_at < _STALE_S)
+        held_down = self.armed is False or reported == (0.0,)
         self._measure(now)
         if self.airborne:
             self._fly(now, held_down, is_plane)
@@ -89,28 +89,33 @@ class Phase:
         self._first_at = min(self._first_at, now)
         accel, throttle, height = self._accel, self._throttle.value, self.height_m
         if accel.count and len(accel.recent) > 1:
-            self._shake += 0.2 * (min(math.dist(accel.recent[-1], accel.recent[-2]), 1.0) - self._shake)
-        is_idle = bool(throttle) and throttle[0] < 0.1 and not (is_plane and self.speed > _FLYING_SPEED)
-        if held_down or is_idle:
+            self._shake += 0.1 * (min(math.dist(accel.recent[-1], accel.recent[-2]), 1.0) - self._shake)
+        is_fast = self.speed > _FLYING_SPEED
+        if held_down or (bool(throttle) and throttle[0] < 0.1 and not (is_plane and is_fast)):
             self._grounded_at = now
             if self._ground is not None:
                 self._ground = self._smooth_height
             return
-        is_shaken = self._shake > _ROTOR_SHAKE or not accel.value
-        is_powered = bool(self.armed or self._reported.value or throttle)
-        if not is_powered and now - self._first_at < _SETTLING_S:
+        is_reported = bool(self._reported.value)
+        is_powered = bool(self.armed or is_reported or throttle)
+        if now - self._first_at < _SETTLING_S and not (is_powered and is_fast):
             return  # the first report of the state may be on its way
+        feels = accel.has_moved
+        is_shaken = self._shake > _ROTOR_SHAKE or not feels
         if height is None:
             is_up = is_shaken and (is_powered or not self._velocity.value or self.speed > 1)
+        elif is_plane or not (feels or is_reported):
+            is_up = is_shaken and height > _SURELY_UP_M
         else:
-            is_up = is_shaken and height > (_SURELY_UP_M if is_plane or not accel.value else _HOP_UP_M)
-            if not is_up and self._ground is not None:
-                self._ground += 0.01 * height  # a barometer wanders
-        if is_up or self.speed > _FLYING_SPEED:
+            hovers_low = is_reported and self._shake > 3 * _ROTOR_SHAKE and now - self._grounded_at > 3
+            is_up = hovers_low or (is_shaken and height > _HOP_UP_M)
+        if is_up or is_fast:
             self.airborne = True
             self._moving_at = now
             self._unsettled_at = now if self._grounded_at > -math.inf else -math.inf
             self.usual_throttle = throttle[0] if throttle else 0.0
+        elif self._ground is not None and height is not None:
+            self._ground += 0.01 * height  # a barometer wanders
 
     def _fly(self, now: float, held_down: bool, is_plane: bool) -> None:
         height, throttle = self.height_m, self._throttle.value

@@ -28,11 +28,10 @@ class NetworkReviewer:
         self._scorer = None if bundle.autoencoder is None else WindowScorer(bundle)
         self._classifier = None if bundle.classifier is None else FaultClassifier(bundle.classifier)
 
-    def __call__(self, symptom: Symptom, now: float) -> Review:
-        kind, confidence = self._kind(symptom)
+    def locate(self, symptom: Symptom, now: float) -> Review:
         ring = self._flight.ring
         if self._scorer is None or ring.filled < MIN_FILLED or not ring.channels:
-            return Review(kind, confidence, symptom.channels, symptom.onset, None)
+            return Review(symptom.channels, symptom.onset, None)
         explanation = self._scorer.explain(ring.channels, ring.values, ring.fresh, ring.filled)
         names = (*symptom.channels, *symptom.residuals)
         own = [ring.channels.index(name) for name in names if name in ring.channels]
@@ -45,14 +44,12 @@ class NetworkReviewer:
             name for name in (*symptom.channels, *upset) if not name.startswith(RESIDUAL_PREFIX)
         )
         rows = list(dict.fromkeys(own + explanation.ranking))[:_EVIDENCE_ROWS]
-        return Review(
-            kind, confidence, tuple(channels)[:_MOST_CHANNELS], onset, self._evidence(explanation, rows, now)
-        )
+        return Review(tuple(channels)[:_MOST_CHANNELS], onset, self._evidence(explanation, rows, now))
 
-    def _kind(self, symptom: Symptom) -> tuple[str, float]:
-        if symptom.diagnosis.kind != UNCLASSIFIED or self._classifier is None:
-            return symptom.diagnosis.kind, 0.0
-        track, axis = self._flight.tracks.locate(symptom.channels[0])
+    def classify(self, channel: str) -> tuple[str, float]:
+        if self._classifier is None:
+            return UNCLASSIFIED, 0.0
+        track, axis = self._flight.tracks.locate(channel)
         (verdict,) = self._classifier.classify([np.array([sample[axis] for sample in track.recent])])
         return (UNCLASSIFIED, 0.0) if verdict.kind == "normal" else (verdict.kind, verdict.confidence)
 

@@ -1,14 +1,18 @@
 """The ring buffer: the newest 1024 hops of every channel on the grid."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
+
+from flightwatch.telemetry.streams import MAX_OUTPUTS
 
 GRID_RATE_HZ = 10.0
 HOP_S = 1 / GRID_RATE_HZ
 WINDOW = 1024
 
 _CAPACITY = 2 * WINDOW  # so that the window is always one slice, at the cost of a move every WINDOW hops
-_FRESH = [b"\1" * width for width in range(4)]
+_FRESH = [b"\1" * width for width in range(MAX_OUTPUTS + 1)]
 
 
 class Ring:
@@ -36,7 +40,7 @@ class Ring:
         self._fresh = np.vstack((self._fresh, np.zeros(_CAPACITY, np.bool_)))
         return len(self.row) - 1
 
-    def put(self, first: int, values: tuple[float, ...]) -> None:
+    def put(self, first: int, values: Sequence[float]) -> None:
         """Sets neighbouring channels of the coming column."""
         end = first + len(values)
         self.row[first:end] = values

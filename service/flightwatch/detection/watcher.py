@@ -29,7 +29,11 @@ class Watcher:
     def __init__(self, flight: Flight, bundle: Bundle, config: Config) -> None:
         self._flight, self._config, self._thresholds = flight, config, bundle.manifest.thresholds
         self._scorer = None if bundle.autoencoder is None else WindowScorer(bundle)
-        self._surveyor = Surveyor(flight, CHECKS, config.muted, self._scorer is not None)
+        learnt = bundle.manifest.channels if self._scorer else ()
+        self._learnt = [
+            name for name in learnt if name.startswith(CUSTOM_PREFIX) and name not in config.muted
+        ]
+        self._surveyor = Surveyor(flight, CHECKS, config.muted, self._learnt)
         self.coverage = self._surveyor.survey(0.0)
         self.stand_down()
 
@@ -132,15 +136,12 @@ class Watcher:
             self._scored_at, self._losses = now, dict(zip(ring.channels, scores.tolist(), strict=True))
 
     def _score_custom(self) -> None:
-        """No physics is known of a user's own channel, so here the autoencoder is the only judge."""
-        if not self._flight.tracks.custom or not self._losses:
-            return
+        """No physics is known of a user's own channel, so the autoencoder alone judges those it has learnt."""
         lasting = {}
-        for name, loss in self._losses.items():
-            if name.startswith(CUSTOM_PREFIX) and name not in self._config.muted:
-                scores = self._custom_scores.setdefault(name, [0.0] * _CUSTOM_SECONDS)
-                scores[:] = [*scores[1:], loss]
-                lasting[name] = min(scores)
+        for name in self._learnt:
+            scores = self._custom_scores.setdefault(name, [0.0] * _CUSTOM_SECONDS)
+            scores[:] = [*scores[1:], self._losses.get(name, 0.0)]
+            lasting[name] = min(scores)
         ranking = sorted(lasting, key=lambda name: (-lasting[name], name))
         if ranking:
             self._custom.evidence = lasting[ranking[0]]

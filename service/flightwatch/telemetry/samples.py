@@ -18,6 +18,7 @@ FIRMWARE = "firmware"  # ("ArduCopter V4.6.2",)
 MODE = "mode"  # ("LOITER",): upper case, in the autopilot's own words
 AUTOPILOT_WARNING = "autopilot_warning"  # (its text,)
 OUTPUT_ROLE = "output_role"  # (output number from 1, "motor 3" | "throttle" | "aileron" | "elevator" | ...)
+NOTICE = "notice"  # (what a reader could not read, and what to do about it,)
 UTC = "utc"  # (Unix seconds at this sample's time, from GPS,)
 RECORD_TIME = "record_time"
 """(seconds since the file's first timestamped record,). Alerts are reported on this scale.
@@ -25,7 +26,7 @@ RECORD_TIME = "record_time"
 A reader sends one before its first sample, and again whenever the offset from the vehicle's time changes.
 """
 
-FACTS = frozenset({AIRFRAME, FIRMWARE, MODE, AUTOPILOT_WARNING, OUTPUT_ROLE, UTC, RECORD_TIME})
+FACTS = frozenset({AIRFRAME, FIRMWARE, MODE, AUTOPILOT_WARNING, OUTPUT_ROLE, NOTICE, UTC, RECORD_TIME})
 
 
 @dataclass(frozen=True)

@@ -3,12 +3,13 @@
 from flightwatch.detection.checks.airspeed import AirspeedAgainstWind, AirspeedStep
 from flightwatch.detection.checks.battery import BatterySag
 from flightwatch.detection.checks.check import Check
-from flightwatch.detection.checks.compass import CompassStep
+from flightwatch.detection.checks.compass import CompassStep, FieldStrength
 from flightwatch.detection.checks.contact import Contact
 from flightwatch.detection.checks.gps import GpsJump
 from flightwatch.detection.checks.height import BaroStep, HeightVote
 from flightwatch.detection.checks.inertial import AccelAgainstVelocity, GyroAgainstAttitude
 from flightwatch.detection.checks.motors import MotorBalance
+from flightwatch.detection.checks.profile import Profile
 from flightwatch.detection.checks.samples import (
     AccelSamples,
     BaroSamples,
@@ -27,5 +28,5 @@ CHECKS: tuple[type[Check], ...] = (
     MotorBalance, EngineThrust, EnginePower, AttitudeResponse, Sideslip, Upset, AccelSamples, GyroSamples,
     GyroAgainstAttitude, AccelAgainstVelocity, TwinAccels, TwinGyros, MagSamples, CompassStep, BaroSamples,
     BaroStep, HeightVote, GpsJump, PitotSamples, AirspeedStep, AirspeedAgainstWind, BatterySag, VibrationRise,
-    Contact, Silence,
+    FieldStrength, Contact, Silence, Profile,
 )  # fmt: skip

@@ -2,10 +2,9 @@
 
 import math
 
-import numpy as np
-
 from flightwatch.detection.checks.check import NOT_MULTIROTOR, Check, Need
 from flightwatch.detection.checks.gauge import Gauge
+from flightwatch.detection.checks.kalman import Kalman
 from flightwatch.detection.checks.step import Step
 from flightwatch.detection.flight import Flight
 from flightwatch.detection.symptom import Symptom
@@ -14,8 +13,6 @@ from flightwatch.telemetry.streams import GRAVITY
 _AIR_DENSITY = 1.225
 _LEAST_SPEED = 8.0
 """Below this a pitot tube reads mostly noise."""
-_GUST_VARIANCE = 4.0
-_WANDER = np.diag([0.02, 0.02, 1e-6])
 
 
 def _pitot_speed(pascals: float) -> float:
@@ -34,7 +31,7 @@ class AirspeedStep(Check):
         self.symptoms = (self._symptom,)
         self._row = flight.add_residuals("airspeed")
         self._usual_speed, self._usual_lift, self._gust = _pitot_speed(self._pitot.value[0]), -GRAVITY, 0.0
-        self._step = Step(self._usual_speed, Gauge(1.0, 2.6), 0.2)
+        self._step = Step(self._usual_speed, Gauge(1.1, 2.8), 0.07)
 
     def update(self, now: float) -> None:
         speed, dt = _pitot_speed(self._pitot.value[0]), min(self._pitot.elapsed, 2.0)
@@ -63,10 +60,9 @@ class AirspeedAgainstWind(Check):
         self._pitot, self._velocity = flight.tracks["pitot"], flight.tracks["velocity"]
         self._symptom = Symptom("airspeed_drift", ("airspeed",))
         self.symptoms = (self._symptom,)
-        self._gauge = Gauge(4.0, 2.5, delay_s=8)
-        self._state = np.array([0.0, 0.0, 1.0])
+        self._gauge = Gauge(4.5, 3.0, delay_s=6)
+        self._filter = Kalman((0.0, 0.0, 1.0), (6.0, 6.0, 0.2), (0.14, 0.14, 0.001), noise=2.0)
         """The wind to the north and the east, and the sensor's scale."""
-        self._covariance = np.diag([36.0, 36.0, 0.04])
         self._then = now
         self._error = 0.0
 
@@ -74,21 +70,14 @@ class AirspeedAgainstWind(Check):
         if now - self._then < 0.95:
             return
         self._then = now
-        wind_north, wind_east, scale = self._state.tolist()
+        wind_north, wind_east, scale = self._filter.state.tolist()
         north, east, down = self._velocity.value
-        through_air = math.hypot(north - wind_north, east - wind_east, down)
+        north, east = north - wind_north, east - wind_east
+        through_air = math.hypot(north, east, down)
         if not self.phase.is_clear or through_air < _LEAST_SPEED or self.phase.speed < 3:
             self.rest()
             return
-        slope = (
-            np.array([(wind_north - north) * scale, (wind_east - east) * scale, through_air**2]) / through_air
-        )
-        spread = self._covariance @ slope
-        variance = float(slope @ spread) + _GUST_VARIANCE
+        slope = (-north * scale / through_air, -east * scale / through_air, through_air)
         error = _pitot_speed(self._pitot.value[0]) - scale * through_air
-        self._error += 0.4 * (error * math.sqrt(_GUST_VARIANCE / variance) - self._error)
+        self._error += 0.4 * (self._filter.weigh(error, slope, self._symptom.evidence < 0.7) - self._error)
         self._symptom.evidence = self._gauge.read(abs(self._error), now)
-        self._covariance += _WANDER
-        if self._symptom.evidence < 0.7:
-            self._state += spread * (error / variance)
-            self._covariance -= np.outer(spread, spread / variance)

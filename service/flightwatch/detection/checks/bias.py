@@ -19,7 +19,7 @@ class Bias:
     )
 
     def __init__(self, fast_floor: float, slow_floor: float) -> None:
-        self._fast_gauge, self._slow_gauge = Gauge(fast_floor, 2.6), Gauge(slow_floor, 3.0, delay_s=8)
+        self._fast_gauge, self._slow_gauge = Gauge(fast_floor, 3.3), Gauge(slow_floor, 4.5, delay_s=8)
         self._last = self._before = self._fast = self._slow = self._level = self._age = 0.0
         self.residual = 0.0
 

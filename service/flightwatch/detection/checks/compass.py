@@ -1,15 +1,18 @@
-"""The magnetic field against how the gyro says it should have turned."""
+"""The magnetic field against how the gyro says it should have turned, and against its own strength."""
 
 import math
 from collections import deque
 
 from flightwatch.detection.checks.check import Check, Need
 from flightwatch.detection.checks.gauge import RESIDUAL_SCALE, Gauge
+from flightwatch.detection.checks.kalman import Kalman
 from flightwatch.detection.flight import Flight
 from flightwatch.detection.symptom import Symptom
 
 _CHANNELS = ("mag.x", "mag.y", "mag.z")
-_LEAST_STEP_T = 2.4e-6
+_LEAST_STEP_T = 2.0e-6
+_UNKNOWN_POWER = 8.0
+"""The leeway where nothing tells how much current the motors draw past the compass."""
 _FOLLOWS_IN_S = 0.3
 
 
@@ -26,7 +29,7 @@ class CompassStep(Check):
         self._symptom = Symptom("compass_step", residuals=_CHANNELS)
         self.symptoms = (self._symptom,)
         self._row = flight.add_residuals(*_CHANNELS)
-        self._gauge = Gauge(_LEAST_STEP_T, 2.5)
+        self._gauge = Gauge(_LEAST_STEP_T, 3.3)
         self._expected, self._rates = self._mag.value, self._gyro.value
         self._leeway, self._last_size, self._power = 1.0, 0.0, 0.0
         self._unrest = 0.0
@@ -51,7 +54,7 @@ class CompassStep(Check):
         power = self._throttle.value[0] if self._throttle.has_moved else self._accel.value[0] * 0.2
         fade = dt / (dt + 0.4)
         self._power += fade * (power - self._power)
-        leeway = 1 + math.hypot(p, q, r) * (1 / dt + 6) + 5 * jerk + 12 * abs(power - self._power)
+        leeway = 1 + math.hypot(p, q, r) * (1 / dt + 6) + 5 * jerk + 8 * abs(power - self._power)
         if leeway < self._leeway:
             leeway = self._leeway + fade * (leeway - self._leeway)
         self._leeway = leeway
@@ -85,3 +88,52 @@ class CompassStep(Check):
         self._expected = (x + gain * off_x, y + gain * off_y, z + gain * off_z)
         scale = RESIDUAL_SCALE / (limit * leeway)
         self.flight.ring.put(self._row, (off_x * scale, off_y * scale, off_z * scale))
+
+
+class FieldStrength(Check):
+    """However the vehicle turns, the field lies on a sphere. Its centre and radius are learnt in flight."""
+
+    subsystem = "compass"
+    needs = (Need("mag", 0.8, 4),)
+
+    def __init__(self, flight: Flight, now: float) -> None:
+        super().__init__(flight, now)
+        self._mag, self._throttle = flight.tracks["mag"], flight.tracks["throttle"]
+        self._symptom = Symptom("compass_strength", _CHANNELS, residuals=("mag",))
+        self.symptoms = (self._symptom,)
+        self._row = flight.add_residuals("mag")
+        self._gauge = Gauge(0.035, 4.5, delay_s=6)
+        self._unit = math.hypot(*self._mag.value) + _LEAST_STEP_T
+        self._filter = Kalman(
+            (0.0, 0.0, 0.0, 1.0), (0.3, 0.3, 0.3, 0.3), (1e-4, 1e-4, 1e-4, 2e-4), noise=0.015
+        )
+        self._then = now
+        self._error = self._last = 0.0
+        self._usual_throttle = self._throttle.value[0] if self._throttle.value else 0.0
+
+    def update(self, now: float) -> None:
+        if now - self._then < 0.95:
+            return
+        self._then = now
+        if not self.phase.is_clear:  # the ground has iron in it
+            self.rest()
+            return
+        centre_x, centre_y, centre_z, radius = self._filter.state.tolist()
+        x, y, z = self._mag.value
+        x, y, z = x / self._unit - centre_x, y / self._unit - centre_y, z / self._unit - centre_z
+        strength = math.hypot(x, y, z) + 1e-9
+        is_usual = abs(strength - radius) < 0.5 * self._gauge.limit or self._symptom.evidence < 0.3
+        error = self._filter.weigh(
+            strength - radius, (x / strength, y / strength, z / strength, 1.0), is_usual
+        )
+        throttle = self._throttle.value[0] if self._throttle.has_moved else self._usual_throttle
+        self._usual_throttle += 0.05 * (throttle - self._usual_throttle)
+        error /= 1 + 5 * abs(throttle - self._usual_throttle) if self._throttle.has_moved else _UNKNOWN_POWER
+        self._error += 0.5 * ((error if abs(error) < abs(self._last) else self._last) - self._error)
+        self._last = error
+        self._symptom.evidence = self._gauge.read(abs(self._error), now)
+        # The strength tells most about the axis that lies along the field.
+        self._symptom.channels = tuple(
+            name for _, name in sorted(zip((-abs(x), -abs(y), -abs(z)), _CHANNELS, strict=True))
+        )
+        self.flight.ring.put(self._row, (RESIDUAL_SCALE * self._error / self._gauge.limit,))

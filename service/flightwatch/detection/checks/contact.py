@@ -12,7 +12,8 @@ _HARD_LANDING_G = 2.3
 """Over 100 ms. Single samples pass this on healthy flights."""
 _HARD_SINK = 1.4
 _NEAR_GROUND_M = 3.0
-_IMPACT_G = 6.0
+_IMPACT_PEAK_G = 14.0
+_IMPACT_MEAN_G = 4.0
 _IMPACT_SPIN = 2.0
 
 
@@ -63,7 +64,7 @@ class Contact(Check):
         gyro = self._gyro.recent
         spins = [gyro[-age] for age in range(1, min(len(gyro), self._gyro.count + window) + 1)]
         spin = max((math.dist(rates, spins[-1]) for rates in spins), default=0.0)
-        violence = min(max(peak / (2 * _IMPACT_G), (load - before) / _IMPACT_G * 1.5), spin / _IMPACT_SPIN)
+        violence = min(max(peak / _IMPACT_PEAK_G, (load - before) / _IMPACT_MEAN_G), spin / _IMPACT_SPIN)
         self._impact.evidence = max(violence, self._impact.evidence * 0.9)
 
     def _follow_jolt(self, now: float, at: float, stop: float) -> None:

@@ -52,4 +52,6 @@ class Gauge:
         if self._age > learning_s:
             # A few seconds do not show how far a healthy residual can go.
             limit = self._margin * self._envelope
-            self.limit = (limit if limit > self._floor else self._floor) * (1 + learning_s / self._age)
+            self.limit = (limit if limit > self._floor else self._floor) * (
+                1 + min(3.0, (3 * learning_s / self._age) ** 2)
+            )

@@ -29,7 +29,7 @@ class GpsJump(Check):
         self._symptom = Symptom("gps_jump", _CHANNELS, residuals=("gps",))
         self.symptoms = (self._symptom,)
         self._row = flight.add_residuals("gps")
-        self._across, self._along = Gauge(2.2, 3.0), Gauge(2.2, 3.0)
+        self._across, self._along = Gauge(2.2, 4.0), Gauge(2.2, 4.0)
         self._last_velocity = self._velocity.value
         self._poor_at = -math.inf
         self._jump = 0.0
@@ -41,7 +41,7 @@ class GpsJump(Check):
         was_good = now - self._poor_at > _GOOD_FOR_S
         if not is_good_fix(self._quality.value):
             self._poor_at = now
-        if dt > 1.5 or not was_good:
+        if dt > 1.5 or not was_good or self.flight.stamp_slack_s > 1:
             self._symptom.evidence = 0.0
             return
         (latitude, longitude, _), (latitude0, longitude0, _) = gps.value, gps.previous
@@ -54,9 +54,10 @@ class GpsJump(Check):
         size, speed = math.hypot(north, east), math.hypot(north_speed, east_speed)
         across = abs(north * east_speed - east * north_speed) / speed if speed > 1 else 0.0
         # A fix is not stamped when it was taken, which puts it early or late along the track.
-        leeway = 1 + dt * (0.5 * math.hypot(north1 - north0, east1 - east0) + dt)
+        leeway = 1 + dt * (0.5 * math.hypot(north1 - north0, east1 - east0) + 2 * dt)
         evidence = max(
-            self._across.read(across / leeway, now), self._along.read(size / (leeway + speed * dt * 0.3), now)
+            self._across.read(across / leeway, now),
+            self._along.read(size / (leeway + speed * (0.3 * dt + self.flight.stamp_slack_s)), now),
         )
         if evidence > self._jump:
             self._symptom.channels = _CHANNELS if abs(north) > abs(east) else _CHANNELS[::-1]

@@ -23,7 +23,7 @@ class BaroStep(Check):
         self._symptom = Symptom("baro_step", ("baro",), residuals=("baro",))
         self.symptoms = (self._symptom,)
         self._row = flight.add_residuals("baro")
-        self._step = Step(pressure_height(self._baro.value[0]), Gauge(1.3, 2.6), 0.4)
+        self._step = Step(pressure_height(self._baro.value[0]), Gauge(1.35, 3.2), 0.3)
         self._climb = self._slow_climb = self.phase.climb
 
     def update(self, now: float) -> None:
@@ -31,7 +31,7 @@ class BaroStep(Check):
         climb = (phase.climb + self._climb) / 2
         self._climb = phase.climb
         self._slow_climb += min(dt, 1.0) * (climb - self._slow_climb)
-        leeway = 1 + (0.15 + dt) * abs(climb - self._slow_climb)
+        leeway = 0.7 + 3 * dt + (0.15 + dt) * abs(climb - self._slow_climb) + 0.5 * dt * abs(climb)
         height = pressure_height(self._baro.value[0])
         # Near the ground the rotors' wash presses on the barometer.
         self._symptom.evidence = self._step.judge(
@@ -53,7 +53,7 @@ class HeightVote(Check):
         self._false_climb = Symptom("false_climb", ("accel.z", "velocity.down"))
         self.symptoms = (self._drift, self._false_climb)
         self._row = flight.add_residuals("baro_drift")
-        self._drift_gauge, self._climb_gauge = Gauge(3.0, 3.0, delay_s=12), Gauge(5.0, 3.0, delay_s=12)
+        self._drift_gauge, self._climb_gauge = Gauge(2.0, 4.5, delay_s=10), Gauge(5.5, 3.5, delay_s=10)
         self._then = -math.inf
         self._climbed = 0.0
         self._usual = (0.0, 0.0, 0.0, 0.0)
@@ -81,8 +81,10 @@ class HeightVote(Check):
             [usual + change * dt / _MEMORY_S for usual, change in zip(self._usual, changes, strict=True)]
         )
         # The air is rarely at the standard temperature, and speed changes the pressure around the sensor.
-        leeway = 1 + 0.03 * abs(gps) + 0.06 * abs(ram) + 0.1 * abs(phase.climb)
-        drift = _shared(baro - gps, baro - climbed) / leeway
+        ram_share = 0.06 if self.flight.airframe == "plane" else 0.25
+        leeway = 1 + 0.02 * abs(gps) + ram_share * abs(ram) + 0.1 * abs(phase.climb)
+        # The autopilot's climb rate goes part of the way with a drifting barometer.
+        drift = _shared(baro - gps, 1.5 * (baro - climbed)) / leeway
         self._drift.evidence = self._drift_gauge.read(abs(drift), now)
         self._false_climb.evidence = self._climb_gauge.read(
             abs(_shared(climbed - gps, climbed - baro)) / leeway, now

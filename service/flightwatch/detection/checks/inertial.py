@@ -91,7 +91,7 @@ class _AgainstEstimate(Check):
 
 class GyroAgainstAttitude(_AgainstEstimate):
     needs = (Need("gyro", 3, 8), Need("attitude", 1.5, 2))
-    part, floors = "gyro", (0.05, 0.008)
+    part, floors = "gyro", (0.06, 0.008)
 
     def _expected(
         self, dt: float, roll: float, pitch: float, yaw: float, rolled: float, pitched: float, yawed: float
@@ -106,7 +106,7 @@ class GyroAgainstAttitude(_AgainstEstimate):
 
 class AccelAgainstVelocity(_AgainstEstimate):
     needs = (Need("accel", 3, 8), Need("attitude", 1.5, 2), Need("velocity", 1.5, 4))
-    part, floors = "accelerometer", (0.8, 0.3)
+    part, floors = "accelerometer", (0.9, 0.3)
 
     def __init__(self, flight: Flight, now: float) -> None:
         super().__init__(flight, now)

@@ -6,8 +6,21 @@ from flightwatch.detection.flight import Flight
 from flightwatch.detection.symptom import Symptom
 
 _LEARNING_UPDATES = 10
+_OVER_UNREST = 4.5
 _LEANING = 0.1
 """How much of one motor's excess a moment can explain, when the opposite motor drops by as much."""
+
+
+def lone_excess(ranked: list[float]) -> float:
+    """How far the last of the motors' sorted shifts stands above the rest."""
+    excess = ranked[-1] - ranked[-2]
+    # On a quadcopter a weak motor rises alone, while wind or a shifted load lowers the opposite one.
+    return excess - min(ranked[-2] - ranked[0], _LEANING) if len(ranked) == 4 else excess
+
+
+def blame_motor(symptom: Symptom, flight: Flight, number: int) -> None:
+    symptom.channels = (f"output.{number}",)
+    symptom.part = flight.output_roles.get(number, f"the motor on output {number}")
 
 
 class MotorBalance(Check):
@@ -20,13 +33,14 @@ class MotorBalance(Check):
         self._output = flight.tracks["output"]
         self._symptom = Symptom("motor")
         self.symptoms = (self._symptom,)
-        self._gauge = Gauge(0.014, 2.5)
+        self._gauge = Gauge(0.013, 3.5)
         self._first: list[tuple[float, ...]] = []
         self._motors: list[int] = []
         self._usual: list[float] = []
         self._shifts: list[float] = []
         self._row = 0
-        self._age = 0.0
+        self._rows: list[int] = []
+        self._age = self._unrest = 0.0
 
     def update(self, now: float) -> None:
         outputs, dt = self._output.value, min(self._output.elapsed, 1.0)
@@ -43,20 +57,23 @@ class MotorBalance(Check):
             for drive, usual, shift in zip(drives, self._usual, self._shifts)  # noqa: B905 - strict is slower
         ]
         ranked = sorted(shifts)
-        excess = ranked[-1] - ranked[-2]
-        if len(ranked) == 4:
-            # On a quadcopter a weak motor rises alone, while wind or a shifted load lowers the opposite one.
-            excess -= min(ranked[-2] - ranked[0], _LEANING)
+        excess = lone_excess(ranked)
         self._age += dt
-        evidence = self._gauge.read(excess if excess > 0 else 0.0, now)
+        evidence = self._gauge.read(excess / (0.8 + 2 * dt) if excess > 0 else 0.0, now)
+        # In rough air each motor has its turn at the top, and one that is there says little.
+        unrest = ranked[-1] - ranked[-2] + ranked[1] - ranked[0]
+        if evidence < 0.6 or self._age < 5:
+            self._unrest += (unrest - self._unrest) * dt / (self._age if self._age < 15 else 15.0)
+        evidence = min(evidence, excess / (_OVER_UNREST * self._unrest + 1e-6)) if evidence else 0.0
         self._symptom.evidence = evidence * self.phase.is_clear
         gain = dt / (600.0 if evidence > 0.6 else self._age if self._age < 10 else 10.0)
         self._usual = [usual + gain * shift for usual, shift in zip(self._usual, shifts)]  # noqa: B905
         if evidence > 0.3:
-            number = self._motors[shifts.index(ranked[-1])] + 1
-            self._symptom.channels = (f"output.{number}",)
-            self._symptom.part = self.flight.output_roles.get(number, f"the motor on output {number}")
-        self.flight.ring.put(self._row, (RESIDUAL_SCALE * evidence,))
+            blame_motor(self._symptom, self.flight, self._motors[shifts.index(ranked[-1])] + 1)
+        ring = self.flight.ring
+        ring.put(self._row, (RESIDUAL_SCALE * evidence,))
+        for row, drive in zip(self._rows, drives):  # noqa: B905
+            ring.row[row], ring.row_fresh[row] = drive, 1
 
     def _find_motors(self, outputs: tuple[float, ...]) -> None:
         self._first.append(outputs)
@@ -77,5 +94,11 @@ class MotorBalance(Check):
             levels = [sum(columns[index]) / _LEARNING_UPDATES for index in motors]
             self._motors, self._shifts = motors, [0.0] * len(motors)
             self._usual = [level - sum(levels) / len(levels) for level in levels]
+            self.flight.motors = motors
+            ring, stream = self.flight.ring, self._output.stream
+            self._rows = [
+                ring.add_channel(stream.channels[index], stream.unit, level)
+                for index, level in zip(motors, levels, strict=True)
+            ]
             self._row = self.flight.add_residuals("motors")
             self._symptom.residuals = ("residual.motors",)

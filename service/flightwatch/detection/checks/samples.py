@@ -129,11 +129,11 @@ class _ThreeAxes(Check):
             samples = (recent[-age - 2], recent[-age - 1], recent[-age], recent[1 - age])
             sizes = [
                 max(min(value - before, value - after), min(before - value, after - value))
-                / max(step, abs(before - earlier) / 3)
+                / max(step, abs(before - earlier) / 3, abs(after - before) / 2)
                 for earlier, before, value, after, step in zip(*samples, usual, strict=True)
             ]
             _, second, size = sorted(sizes)
-            if size > _SPIKE_STEPS and second < size / 2 and self._is_aloft():
+            if size > _SPIKE_STEPS and second < size / 2 and self.phase.is_clear:
                 self._spiked_at.append(now)
                 self._spike.evidence = size / _SPIKE_STEPS
                 self._spike.channels = (self._track.stream.channels[sizes.index(size)],)

@@ -36,7 +36,7 @@ class _Stream:
 class Silence(Check):
     """A radio drops streams too, and a ground station slows them. Then the others do not keep their pace."""
 
-    subsystem = "link"
+    subsystem = "link"  # it adds to no subsystem's coverage
     needs = ()
 
     def __init__(self, flight: Flight, now: float) -> None:

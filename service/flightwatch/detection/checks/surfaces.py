@@ -7,6 +7,8 @@ from flightwatch.detection.checks.gauge import RESIDUAL_SCALE, Gauge
 from flightwatch.detection.flight import Flight
 from flightwatch.detection.symptom import Symptom
 
+_WELL_TRIED = 0.4
+"""rad2 s of roll error, a few turns, after which the usual response is known."""
 _BRISK = 1.1
 """rad/s. A plane that turns this fast toward its target is at the autopilot's limit, and doing well."""
 
@@ -16,13 +18,16 @@ class _Response:
 
     def __init__(self, floor: float, target: float) -> None:
         self._gauge = Gauge(floor, 1.5, delay_s=4)
-        self._error = self._rate = self._lack = self.residual = 0.0
+        self._error = self._rate = self._lack = self.error = self.residual = 0.0
         self._rate_squared = self._error_by_rate = 0.0
-        self._target, self._surprise = target, 0.0
+        self._target = self._last_target = target
+        self._surprise = self._trim = 0.0
 
     def judge(self, target: float, angle: float, rate: float, dt: float, now: float) -> float:
         seconds = (self._error_by_rate + 0.9e-3) / (self._rate_squared + 1e-3)
-        error = target - angle
+        error = (target + self._last_target) / 2 - (angle - rate * dt / 2)  # both half way through the step
+        self.error = error = error - self._trim
+        self._last_target = target
         if (rate if error > 0 else -rate) > _BRISK and abs(error) > abs(seconds * rate):
             error = seconds * rate
         slow, quick = dt / (0.6 + dt / 2), dt / (0.5 + dt / 2)
@@ -32,12 +37,45 @@ class _Response:
         self._error = error = self._error + slow * (error - self._error)
         self._rate = rate = self._rate + quick * (rate - self._rate)
         unanswered = error - seconds * rate
-        self._lack += quick * ((unanswered if error > 0 else -unanswered) - self._surprise - self._lack)
+        # A gust throws the plane off, and then it comes back. Neither is a surface that fails to answer.
+        lack = min(unanswered if error > 0 else -unanswered, abs(error) + 0.03)
+        self._lack += quick * (lack - self._surprise - self._lack)
         evidence = self._gauge.read(self._lack if self._lack > 0 else 0.0, now)
         if evidence < 0.4:
+            self._trim += dt / 40 * unanswered
             self._rate_squared += dt / 40 * (rate * rate - self._rate_squared)
             self._error_by_rate += dt / 40 * (abs(error * rate) - self._error_by_rate)
         self.residual = RESIDUAL_SCALE * unanswered / self._gauge.limit
+        return evidence
+
+
+class _Authority:
+    """One aileron of two that sticks halves the roll rate for a given error. This adds up the shortfall."""
+
+    def __init__(self) -> None:
+        self._gauge = Gauge(0.07, 1.3, delay_s=4)
+        self._delayed = self._error = self._rate = self._fastest = self._shortfall = 0.0
+        self._error_squared = self._error_by_rate = 0.0
+
+    def judge(self, error: float, rate: float, dt: float, now: float) -> float:
+        gain = 1 - math.exp(-dt / 0.3)
+        self._delayed += gain * (error - self._delayed)
+        self._error = error = self._error + gain * (self._delayed - self._error)
+        self._rate = rate = self._rate + gain * (rate - self._rate)
+        usual = error * (self._error_by_rate + 0.06) / (self._error_squared + 0.05)
+        weight = max(-0.6, min(usual, 0.6))
+        if abs(rate) > self._fastest:
+            self._fastest = abs(rate)
+        if abs(usual) > 2 * self._fastest:  # it may never have been able to
+            usual = math.copysign(2 * self._fastest, usual)
+        shortfall = self._shortfall * (1 - dt / 10) + dt * weight * (0.75 * usual - rate) * (
+            abs(rate) < _BRISK
+        )
+        self._shortfall = shortfall = shortfall if shortfall > 0 else 0.0
+        evidence = self._gauge.read(shortfall * min(1.0, self._error_squared / _WELL_TRIED), now)
+        if evidence < 0.4:
+            self._error_squared += dt * (error * error - self._error_squared / 300)
+            self._error_by_rate += dt * (error * rate - self._error_by_rate / 300)
         return evidence
 
 
@@ -54,7 +92,8 @@ class AttitudeResponse(Check):
         self.symptoms = (self._aileron, self._elevator)
         self._row = flight.add_residuals("attitude.roll", "attitude.pitch")
         roll_target, pitch_target = self._target.value
-        self._roll, self._pitch = _Response(0.2, roll_target), _Response(0.2, pitch_target)
+        self._roll, self._pitch = _Response(0.22, roll_target), _Response(0.2, pitch_target)
+        self._authority = _Authority()
 
     def update(self, now: float) -> None:
         attitude, dt = self._attitude, self._attitude.elapsed
@@ -64,7 +103,8 @@ class AttitudeResponse(Check):
         (roll, pitch, _), (roll0, pitch0, _) = attitude.value, attitude.previous
         roll_target, pitch_target = self._target.value
         roll_rate = math.remainder(roll - roll0, math.tau) / dt
-        self._aileron.evidence = self._roll.judge(roll_target, roll, roll_rate, dt, now)
+        unanswered = self._roll.judge(roll_target, roll, roll_rate, dt, now)
+        self._aileron.evidence = max(unanswered, self._authority.judge(self._roll.error, roll_rate, dt, now))
         self._elevator.evidence = self._pitch.judge(pitch_target, pitch, (pitch - pitch0) / dt, dt, now)
         self.flight.ring.put(self._row, (self._roll.residual, self._pitch.residual))
 
@@ -82,7 +122,7 @@ class Sideslip(Check):
         self._symptom = Symptom("rudder", ("accel.y", "gyro.z"), residuals=("sideslip",))
         self.symptoms = (self._symptom,)
         self._row = flight.add_residuals("sideslip")
-        self._gauge = Gauge(1.9, 1.8)
+        self._gauge = Gauge(2.4, 1.8)
         self._side = self._usual_side = self._accel.value[1]
         self._yaw_rate = self._gyro.value[2]
         self._swing = self._rolling = 0.0

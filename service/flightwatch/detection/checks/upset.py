@@ -20,7 +20,7 @@ class Upset(Check):
         self._symptom = Symptom("loss_of_control", _CHANNELS)
         self.symptoms = (self._symptom,)
         self._row = flight.add_residuals("upset")
-        self._target_range = [0.0, 0.0, 0.0, 0.0]
+        self._moved_at = -math.inf
         self._lasting = 0.0
 
     def update(self, now: float) -> None:
@@ -30,8 +30,11 @@ class Upset(Check):
             self._symptom.evidence = self._lasting = 0.0
             return
         if flight.airframe == "multirotor":
-            size = math.acos(math.cos(roll) * math.cos(pitch)) / math.radians(70)
-            if now - self._target.closed_at < 0.3:
+            size = math.acos(math.cos(roll) * math.cos(pitch)) / math.radians(85)
+            target = self._target
+            if target.count and target.value != target.previous:
+                self._moved_at = now  # some firmware keeps sending a target that it no longer uses
+            if now - self._moved_at < 0.3 and target.period < 0.3:
                 roll_target, pitch_target = self._target.value
                 # Being behind a target that has just moved is no upset: going beyond it, or away, is.
                 size = max(size, math.hypot(_beyond(roll, roll_target), _beyond(pitch, pitch_target)) / 0.45)
