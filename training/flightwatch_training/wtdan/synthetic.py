@@ -14,7 +14,7 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 
 
 def synthetic_signal(rng: np.random.Generator) -> Signal:
-    """Gusty motion, manoeuvres, vibration and noise, in any proportion. Some look like residuals."""
+    """Gusty motion, manoeuvres, vibration and noise, in any proportion. Some are nearly all vibration."""
     motion = _respond(rng.normal(size=LENGTH) * _gusts(rng), log_uniform(rng, 0.003, 0.3), rng)
     commands = rng.laplace(size=LENGTH) * (rng.random(LENGTH) < log_uniform(rng, 0.003, 0.05))
     manoeuvres = _respond(commands, log_uniform(rng, 0.004, 0.25), rng)

@@ -15,7 +15,7 @@ from flightwatch_training.wtdan.objective import Adaptation, Terms
 from flightwatch_training.wtdan.signals import Signal, is_usable
 from flightwatch_training.wtdan.windows import draw_varied_windows, draw_windows, live_fault, to_tensors
 
-TRAINING_STEPS = 20_000
+TRAINING_STEPS = 16_000
 ADAPTATION_STEPS = 600
 WINDOWS_PER_STEP = 15
 BEST_TERMS = Terms(adversary=0.1, mmd=1.0, entropy=0.1, balance=1.0)

@@ -60,7 +60,7 @@ def live_fault(signal: Signal, unit: float, kind: Kind, rng: np.random.Generator
         samples = _after_take_off(samples, rng)
     if kind == "normal":
         return Window(samples, kind)
-    fault = _recent_fault(kind, len(samples), rng)
+    fault = _recent_fault(kind, len(samples), _draw_rate_hz(samples, unit, rng), rng)
     if kind == "instant" and rng.random() < 0.2:  # a sensor that spikes once often does so again
         for start in rng.integers(fault.start, size=rng.integers(1, 6)):
             samples = inject(samples, replace(fault, start=int(start), size=fault.size * rng.normal()), unit)
@@ -83,10 +83,16 @@ def _after_take_off(samples: Signal, rng: np.random.Generator) -> Signal:
     return quietened
 
 
-def _recent_fault(kind: FaultKind, samples: int, rng: np.random.Generator) -> Fault:
+def _draw_rate_hz(samples: Signal, unit: float, rng: np.random.Generator) -> float:
+    """The network is not told the rate. Where vibration drowns the motion, it is mostly a high one."""
+    if len(samples) == WINDOW and samples.std() < 2 * unit and rng.random() < 0.6:
+        return log_uniform(rng, 80, RATES_HZ[1])
+    rate_hz = NOMINAL_RATE_HZ if rng.random() < 0.3 else log_uniform(rng, *RATES_HZ)
+    return rate_hz if len(samples) == WINDOW else min(rate_hz, len(samples) / WARM_UP_S)
+
+
+def _recent_fault(kind: FaultKind, samples: int, rate_hz: float, rng: np.random.Generator) -> Fault:
     """At a high rate it may start before the window, but some of it always shows."""
-    fastest_hz = RATES_HZ[1] if samples == WINDOW else min(RATES_HZ[1], samples / WARM_UP_S)
-    rate_hz = min(fastest_hz, NOMINAL_RATE_HZ if rng.random() < 0.3 else log_uniform(rng, *RATES_HZ))
     length = draw_length(kind, rng, rate_hz)
     size = draw_size(kind, rng, SIZES if rng.random() < 0.75 else (SIZES[1], 1000.0))
     room = samples - 8
