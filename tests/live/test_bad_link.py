@@ -63,7 +63,7 @@ class Watcher:
     def __init__(self):
         self.pipe, self.board, self.alarms = Pipe(), Board(None, "test"), {}
         self.link = MavlinkLink(self.pipe, Config(), LinkOptions(passive=True))
-        self.link.wait = lambda: None
+        self.link.wait = lambda pause_s: None
         self._runner = Runner(
             self.link, self.board, load_bundle(), Config(), announcer=Announcer(), on_events=self._note
         )

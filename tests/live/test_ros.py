@@ -16,7 +16,8 @@ ROOT = Path(__file__).parents[2]
 ISOLATED = ("unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh")
 DEBIAN_PYTHON = Path("/usr/lib/python3/dist-packages")
 ROS1_PACKAGES = ("ros*", "gen*", "catkin*", "*_msgs", "yaml")
-ROS2_WHEELS = Path(sys.prefix) / "ros2"
+ROS2_LIBRARIES = Path(sys.prefix) / "ros2" / "lib"
+ROS2_WHEELS = ROS2_LIBRARIES / "python{}.{}".format(*sys.version_info) / "site-packages"
 STATUS_TEXT = r"""
 from genpy.dynamic import generate_dynamic
 from std_msgs.msg import Header
@@ -71,7 +72,7 @@ def test_ros2(tmp_path):
         "ros2",
         tmp_path,
         PYTHONPATH=str(ROS2_WHEELS),
-        LD_LIBRARY_PATH=os.pathsep.join(map(str, ROS2_WHEELS.glob("ros_*.libs"))),
+        LD_LIBRARY_PATH=os.pathsep.join(map(str, [ROS2_LIBRARIES, *ROS2_WHEELS.glob("ros_*.libs")])),
         ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
     )
 

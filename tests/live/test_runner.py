@@ -24,7 +24,7 @@ class Flight(Playback):
     def __init__(self):
         super().__init__(read_recording(DEMO_FLIGHT, Config()), speed=1e12)
 
-    def wait(self):
+    def wait(self, pause_s):
         pass
 
     def read(self, now_s):

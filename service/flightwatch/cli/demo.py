@@ -44,10 +44,11 @@ def command(
     from flightwatch.outputs.server import serve
     from flightwatch.sources.recordings import read_recording
 
-    service.start_log()
-    with Board(None, bundle.name) as board, serve(board, listen, token_file, open_access):
+    with (
+        service.logging_to_stderr(),
+        Board(None, bundle.name) as board,
+        serve(board, listen, token_file, open_access),
+    ):
         click.echo(f"{TITLE}.", err=True)
         flight = Playback(read_recording(DEMO_FLIGHT, config), speed)
-        return service.run_until_stopped(
-            Runner(flight, board, bundle, config, on_events=service.print_events)
-        )
+        return service.run_until_stopped(Runner(flight, board, bundle, config, on_events=service.log_events))

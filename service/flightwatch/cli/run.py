@@ -68,8 +68,8 @@ def command(
     from flightwatch.outputs.statustext import Announcer
 
     config, options = load_config(config_path), read_link_options(**link)
-    service.start_log()
     with ExitStack() as stack:
+        stack.enter_context(service.logging_to_stderr())
         source = stack.enter_context(closing(open_source(address, config, options)))
         board, bundle = stack.enter_context(service.open_board(state or service.default_state(), model))
         stack.enter_context(serve(board, listen, token_file, open_access))
@@ -87,6 +87,6 @@ def command(
             config,
             recorder=recorder,
             announcer=announcer,
-            on_events=service.print_events,
+            on_events=service.log_events,
         )
         return service.run_until_stopped(runner)

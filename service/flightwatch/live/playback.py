@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 
 from flightwatch.errors import SourceError
-from flightwatch.live.source import PAUSE_S, LiveSource, Reading
+from flightwatch.live.source import LiveSource, Reading
 from flightwatch.outputs.board import LinkStats
 from flightwatch.telemetry.clock import LARGEST_STEP_S
 from flightwatch.telemetry.samples import Batch, Sample
@@ -32,9 +32,9 @@ class Playback(LiveSource):
         self._behind = False
         self._played = 0
 
-    def wait(self) -> None:
+    def wait(self, pause_s: float) -> None:
         if not self._behind:
-            time.sleep(PAUSE_S)
+            time.sleep(pause_s)
 
     def read(self, now_s: float) -> Reading | None:
         if self._started_at is None:

@@ -158,7 +158,7 @@ class Recorder:
         if file is not None:
             with contextlib.suppress(OSError), file:
                 if not file.tell():
-                    Path(file.name).unlink()  # type: ignore[arg-type]
+                    Path(file.name).unlink()
 
     def _complain(self, error: OSError) -> None:
         self._set_problem(

@@ -11,6 +11,7 @@ from flightwatch.alerts.alert import Alert, AlertEvent
 from flightwatch.bundle import Bundle
 from flightwatch.config import Config
 from flightwatch.detection.engine import LINK_TIMEOUT_S, Engine
+from flightwatch.live.pacing import Pacer
 from flightwatch.live.recorder import Recorder
 from flightwatch.live.source import LiveSource, Reading
 from flightwatch.outputs.board import Board
@@ -49,6 +50,7 @@ class Runner:
         self._source, self._board, self._bundle, self._config = source, board, bundle, config
         self._recorder, self._announcer, self._on_events = recorder, announcer, on_events
         self._engine: Engine | None = None
+        self._pacer = Pacer()
         self._vehicle = ""
         self._open: dict[str, Alert] = {}
         self._time = self._status_time = math.inf
@@ -61,7 +63,7 @@ class Runner:
 
     def step(self) -> None:
         """Wait a moment for data and score it."""
-        self._source.wait()
+        self._source.wait(self._pacer.pause_s(time.monotonic()))
         now_s = time.monotonic()
         try:
             if reading := self._source.read(now_s):
@@ -99,6 +101,7 @@ class Runner:
             self._board.vehicle = self._config.vehicle or self._vehicle
             self._engine = Engine(self._bundle, self._config, self._board.vehicle, secrets.token_hex(16))
         events = self._engine.feed(samples)
+        self._pacer.note(reading.received_at, self._time, self._engine._hop_end)
         if events or not abs(self._time - self._status_time) < _STATUS_S:
             self._post_status(self._engine, now_s)
         if events:

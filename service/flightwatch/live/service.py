@@ -8,8 +8,10 @@ import signal
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
+from logging.handlers import QueueHandler, QueueListener
 from pathlib import Path
+from queue import SimpleQueue
 
 import click
 
@@ -20,6 +22,8 @@ from flightwatch.live.runner import EngineDiedError, Runner
 from flightwatch.live.systemd import Watchdog
 from flightwatch.outputs.board import Board
 from flightwatch.outputs.table import alert_row
+
+log = logging.getLogger("flightwatch")
 
 
 def default_state() -> Path:
@@ -59,20 +63,25 @@ def _claim(state: Path, stack: ExitStack) -> bool:
     return True
 
 
-def start_log() -> None:
-    """On a handler of our own, since rospy replaces the root's."""
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("flightwatch: %(message)s"))
-    log = logging.getLogger("flightwatch")
-    log.handlers, log.propagate = [handler], False
+@contextmanager
+def logging_to_stderr() -> Iterator[None]:
+    """From a thread, so that a pipe that nobody reads blocks nothing. rospy would replace a root handler."""
+    lines: SimpleQueue[logging.LogRecord] = SimpleQueue()
+    listener = QueueListener(lines, logging.StreamHandler())
+    log.handlers, log.propagate = [QueueHandler(lines)], False
     log.setLevel(logging.INFO)
+    listener.start()
+    try:
+        yield
+    finally:
+        listener.stop()
 
 
-def print_events(events: list[AlertEvent]) -> None:
+def log_events(events: list[AlertEvent]) -> None:
     for event in events:
         if event.change == "opened" or (event.change == "closed" and event.alert.severity != "info"):
-            with suppress(OSError):  # a closed pipe or a full disk
-                click.echo(alert_row(event.alert))
+            row = alert_row(event.alert)
+            log.info("%s", row if sys.stderr.isatty() else click.unstyle(row))
 
 
 def run_until_stopped(runner: Runner) -> int:

@@ -8,9 +8,6 @@ from flightwatch.outputs.board import Board, LinkStats
 from flightwatch.outputs.statustext import PilotText
 from flightwatch.telemetry.samples import Batch
 
-PAUSE_S = 0.06
-"""Between reads. Waking costs more than scoring does, and this leaves 40 of an alert's 100 ms."""
-
 
 @dataclass(frozen=True)
 class RecordingFormat:
@@ -37,8 +34,8 @@ class LiveSource(ABC):
     """For a source that knows it even when no timed sample comes."""
 
     @abstractmethod
-    def wait(self) -> None:
-        """Sleep until the next read is worth making, for a fraction of a second at most."""
+    def wait(self, pause_s: float) -> None:
+        """Sleep this long, or less if data would pile up, or a little more if none is coming."""
 
     @abstractmethod
     def read(self, now_s: float) -> Reading | None:

@@ -7,6 +7,7 @@ from flightwatch.outputs.board import Board
 from flightwatch.outputs.documents import live_verdict, live_watches
 from flightwatch.outputs.verdict import by_alarms
 
+NAME = "flightwatch"
 OK, WARN, ERROR, STALE = range(4)
 
 _LEVELS = {"healthy": OK, "warning": WARN, "critical": ERROR, "not_watching": STALE}
@@ -24,7 +25,7 @@ class Diagnostic:
 def diagnostics(board: Board) -> list[Diagnostic]:
     """One for the whole, then one for each subsystem that the vehicle has."""
     whole = live_verdict(board)
-    found = [Diagnostic(_LEVELS[whole.state], "flightwatch", whole.summary, board.vehicle, board.problems)]
+    found = [Diagnostic(_LEVELS[whole.state], NAME, whole.summary, board.vehicle, board.problems)]
     active = [entry.alert for entry in board.alerts.active()]
     for name, watch in live_watches(board).items():
         own = [alert for alert in active if alert.subsystem == name]
@@ -36,7 +37,7 @@ def diagnostics(board: Board) -> list[Diagnostic]:
             message = ": ".join(filter(None, (watch.state.replace("_", " "), watch.reason)))
         else:
             continue
-        found.append(Diagnostic(level, f"flightwatch: {name}", message, board.vehicle, values))
+        found.append(Diagnostic(level, f"{NAME}: {name}", message, board.vehicle, values))
     return found
 
 

@@ -4,9 +4,10 @@ import time
 from collections import deque
 
 from flightwatch.live.mavlink.transports import Transport
-from flightwatch.live.source import PAUSE_S
+from flightwatch.live.pacing import BLIND_PAUSE_S
 
 _PIECE_BYTES = 4096
+_CROWDED_BYTES = 3500  # a serial port hands over 4095 at most
 _MOST_BYTES = 2 << 20
 _SHORTEST_PAUSE_S = 0.001
 _IDLE_S = 0.4
@@ -26,14 +27,14 @@ class Inbox:
     def is_empty(self) -> bool:
         return not self._pieces
 
-    def wait(self) -> None:
+    def wait(self, pause_s: float) -> None:
         if self._pieces:
             return
         if time.monotonic() - self._heard_at > _IDLE_S:
             self._pause_s = _SHORTEST_PAUSE_S
             self._transport.wait(_IDLE_S)
         else:
-            time.sleep(self._pause_s)
+            time.sleep(min(pause_s, self._pause_s))
 
     def take(self, now_s: float) -> tuple[float, bytes] | None:
         """The oldest piece, and when it was read."""
@@ -44,10 +45,10 @@ class Inbox:
             self._pieces.extend(
                 (now_s, data[at : at + _PIECE_BYTES]) for at in range(0, len(data), _PIECE_BYTES)
             )
-        if self._bytes > _PIECE_BYTES:
-            self._pause_s = max(_SHORTEST_PAUSE_S, self._pause_s / 4)
-        elif self._bytes < _PIECE_BYTES / 2:
-            self._pause_s = min(PAUSE_S, self._pause_s * 2)
+        if self._bytes > _CROWDED_BYTES:
+            self._pause_s = max(_SHORTEST_PAUSE_S, min(self._pause_s, BLIND_PAUSE_S) / 4)
+        elif self._bytes < _CROWDED_BYTES / 2:
+            self._pause_s = min(_IDLE_S, self._pause_s * 2)
         if not self._pieces:
             return None
         self._bytes -= len(self._pieces[0][1])

@@ -48,8 +48,8 @@ class MavlinkLink(LiveSource):
         self._tlog = TlogWriter()
         self._messages = self._lost = self._corrupt = self._junk_bytes = 0
 
-    def wait(self) -> None:
-        self._inbox.wait()
+    def wait(self, pause_s: float) -> None:
+        self._inbox.wait(pause_s)
 
     def read(self, now_s: float) -> Reading | None:
         received_at, data = self._inbox.take(now_s) or (now_s, b"")

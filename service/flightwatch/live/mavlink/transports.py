@@ -7,8 +7,11 @@ import os
 import re
 import select
 import socket
+import termios
+import threading
 import time
 from abc import ABC, abstractmethod
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +22,11 @@ from flightwatch.errors import SourceError
 DEFAULT_BAUD = 115200
 RETRY_S = 1.0
 
-_MAX_READ_BYTES = 1 << 20
+_MAX_READ_BYTES = 1 << 18
 _RECEIVE_BUFFER_BYTES = 8 << 20
-_PEER_LIFE_S, _MAX_PEERS = 5.0, 8
+_IDENTIFY_S, _PEER_LIFE_S, _MAX_PEERS = 0.7, 5.0, 8
 _STALE_TCP_S = 10.0
+_LOOKUP_S = 0.5
 _NETWORK = re.compile(r"(udpin|udpout|tcp):\[?(.*?)]?:(\d{1,5})", re.ASCII)
 _SERIAL = re.compile(r"(.+?)(?:,(\d{3,7}))?", re.ASCII)
 
@@ -52,7 +56,7 @@ class Transport(ABC):
             data = self._drain(now_s)
         except OSError as error:
             self.close()
-            self.trouble = os.strerror(error.errno) if (error.errno or 0) > 0 else str(error)
+            self.trouble = os.strerror(error.errno) if error.errno and error.errno > 0 else str(error)
             self._retry_at = now_s + RETRY_S
             return b""
         if data:
@@ -99,7 +103,7 @@ class SerialPort(Transport):
     def _connect(self, now_s: float) -> serial.Serial:
         try:
             port = serial.Serial(self._device, self._baud, timeout=0, exclusive=True)
-        except ValueError as error:
+        except (ValueError, termios.error) as error:
             raise OSError(f"the port does not take {self._baud} baud") from error
         except serial.SerialException as error:
             if error.errno == errno.EAGAIN:
@@ -125,15 +129,26 @@ class _Socket(Transport):
     def __init__(self, name: str, host: str, port: int) -> None:
         super().__init__(name)
         self._host, self._port = host, port
+        self._lookup: Future[Any] | None = None
 
     def _open(self, kind: socket.SocketKind) -> tuple[socket.socket, Any]:
         """A socket and the address to use it with. IPv4 comes first, as routers listen there."""
-        family, _, _, _, address = min(
-            socket.getaddrinfo(self._host, self._port, type=kind), key=lambda a: a[0]
-        )
+        if self._lookup is None:  # a name server can take longer than the watchdog allows
+            self._lookup = Future()
+            threading.Thread(target=self._look_up, args=(self._lookup, kind), daemon=True).start()
+        if not wait([self._lookup], _LOOKUP_S).done:
+            raise TimeoutError(f"still looking up {self._host}")
+        lookup, self._lookup = self._lookup, None
+        family, _, _, _, address = min(lookup.result(), key=lambda found: found[0])
         link = socket.socket(family, kind)
         link.setblocking(False)
         return link, address
+
+    def _look_up(self, lookup: Future[Any], kind: socket.SocketKind) -> None:
+        try:
+            lookup.set_result(socket.getaddrinfo(self._host, self._port, type=kind))
+        except OSError as error:
+            lookup.set_exception(error)
 
 
 class Tcp(_Socket):
@@ -149,7 +164,7 @@ class Tcp(_Socket):
 
     def _drain(self, now_s: float) -> bytes:
         try:
-            data: bytes = self._handle.recv(_MAX_READ_BYTES // 16)
+            data: bytes = self._handle.recv(_MAX_READ_BYTES // 4)
         except BlockingIOError:
             # A peer that loses power never closes its end.
             if now_s - self._heard_at > _STALE_TCP_S:
@@ -165,22 +180,30 @@ class Tcp(_Socket):
 
 
 class _Udp(_Socket):
+    def __init__(self, name: str, host: str, port: int) -> None:
+        super().__init__(name, host, port)
+        self._room = memoryview(bytearray(_MAX_READ_BYTES + 65536))
+
     def _open_with_room(self) -> tuple[socket.socket, Any]:
         link, address = self._open(socket.SOCK_DGRAM)
         with contextlib.suppress(OSError):
             link.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _RECEIVE_BUFFER_BYTES)
         return link, address
 
-    def _datagrams(self) -> tuple[bytes, set[Any]]:
-        data, senders, receive = bytearray(), set(), self._handle.recvfrom
+    def _datagrams(self, senders: set[Any] | None = None) -> bytes:
+        """Asking who sent each one doubles the cost, so it is done only for a set of `senders` to fill."""
+        room, size, link = self._room, 0, self._handle
         try:
-            while len(data) < _MAX_READ_BYTES:
-                datagram, sender = receive(65535)
-                data += datagram
-                senders.add(sender)
+            while size < _MAX_READ_BYTES:
+                if senders is None:
+                    size += link.recv_into(room[size:])
+                else:
+                    length, sender = link.recvfrom_into(room[size:])
+                    size += length
+                    senders.add(sender)
         except BlockingIOError:
             pass
-        return bytes(data), senders
+        return bytes(room[:size])
 
 
 class UdpOut(_Udp):
@@ -192,7 +215,7 @@ class UdpOut(_Udp):
         return link
 
     def _drain(self, now_s: float) -> bytes:
-        return self._datagrams()[0]
+        return self._datagrams()
 
     def _send(self, frame: bytes) -> bool:
         return bool(self._handle.sendto(frame, self._address))
@@ -204,11 +227,12 @@ class UdpIn(_Udp):
     def __init__(self, name: str, host: str, port: int) -> None:
         super().__init__(name, host, port)
         self._peers: dict[Any, float] = {}
+        self._identified_at = -math.inf
         try:
             self._handle = self._connect(0.0)
         except OSError as error:
             # An address that is missing may belong to an interface that is still coming up.
-            if error.errno != errno.EADDRNOTAVAIL:
+            if error.errno != errno.EADDRNOTAVAIL and not isinstance(error, TimeoutError):
                 raise SourceError(f"cannot listen on {name}: {error.strerror}") from error
 
     def _connect(self, now_s: float) -> socket.socket:
@@ -221,9 +245,12 @@ class UdpIn(_Udp):
         return link
 
     def _drain(self, now_s: float) -> bytes:
-        data, senders = self._datagrams()
+        if now_s - self._identified_at < _IDENTIFY_S:
+            return self._datagrams()
+        senders: set[Any] = set()
+        data = self._datagrams(senders)
         for sender in senders:
-            self._peers[sender] = now_s
+            self._peers[sender] = self._identified_at = now_s
         if senders and len(self._peers) > 1:
             newest = sorted(self._peers.items(), key=lambda peer: peer[1])[-_MAX_PEERS:]
             self._peers = {peer: heard for peer, heard in newest if now_s - heard < _PEER_LIFE_S}

@@ -7,7 +7,7 @@ from flightwatch.config import Config
 from flightwatch.live.ros.graph import Graph, message_class
 from flightwatch.sources.ros.translate import assign_topics
 
-_DIAGNOSTICS = "/diagnostics"
+DIAGNOSTICS = "/diagnostics"
 _TO_PILOT = "/statustext/send"
 _EAGER_S, _AT_EASE_S, _EAGER_ROUNDS = 0.25, 2.0, 40
 
@@ -17,6 +17,7 @@ class Finder:
         self.vehicle = ""
         self.rivals: list[str] = []
         """Other vehicles in the graph, if the user named none."""
+        self.own_topics: frozenset[str] = frozenset()
         self.trouble = ""
         self.why_mute = "--passive sends nothing" if passive else "mavros has not been found"
         self.diagnostics: Any = None
@@ -55,6 +56,7 @@ class Finder:
                 )
             self.rivals = sorted(vehicles.keys() - {self.vehicle})
         own, trouble = vehicles.get(self.vehicle, []), ""
+        self.own_topics = frozenset(own)
         if self._wanted and vehicles and not own:
             trouble = f"the graph has no vehicle {self._wanted}, only {', '.join(sorted(vehicles))}"
         for topic in own:
@@ -65,7 +67,7 @@ class Finder:
         if not self._passive:
             if self.diagnostics is None:
                 self.diagnostics = self._graph.advertise(
-                    _DIAGNOSTICS, message_class("diagnostic_msgs/DiagnosticArray")
+                    DIAGNOSTICS, message_class("diagnostic_msgs/DiagnosticArray")
                 )
             if own and self.to_pilot is None:
                 self._find_pilot(

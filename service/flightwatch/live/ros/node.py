@@ -3,13 +3,14 @@
 import json
 import time
 from collections import deque
+from typing import Any
 
 from flightwatch.config import Config
-from flightwatch.live.ros.finder import Finder
+from flightwatch.live.ros.finder import DIAGNOSTICS, Finder
 from flightwatch.live.ros.graph import Graph, Received, message_class
-from flightwatch.live.source import PAUSE_S, LiveSource, Reading, RecordingFormat
+from flightwatch.live.source import LiveSource, Reading, RecordingFormat
 from flightwatch.outputs.board import Board, LinkStats
-from flightwatch.outputs.diagnostics import diagnostics
+from flightwatch.outputs.diagnostics import NAME, diagnostics
 from flightwatch.outputs.statustext import PilotText
 from flightwatch.sources import recorded
 from flightwatch.sources.ros.translate import RosTranslator
@@ -18,7 +19,6 @@ from flightwatch.telemetry.samples import AIRFRAME, FIRMWARE, OUTPUT_ROLE, Batch
 _MOST_MESSAGES = 200
 _DIAGNOSTICS_S = 0.8
 _LASTING_FACTS = (AIRFRAME, FIRMWARE, OUTPUT_ROLE)
-_MALFORMED = (AttributeError, IndexError, TypeError, ValueError, ArithmeticError)
 
 
 class RosNode(LiveSource):
@@ -29,12 +29,12 @@ class RosNode(LiveSource):
         self._vehicle, self._translator = "", RosTranslator(config)
         self._unread: deque[Received] = deque()
         self._facts: dict[object, Sample] = {}
-        self._messages = self._malformed = 0
+        self._messages = 0
         self._published_at, self._published_revision = 0.0, 0
 
-    def wait(self) -> None:
+    def wait(self, pause_s: float) -> None:
         if not self._unread:
-            time.sleep(PAUSE_S)
+            time.sleep(pause_s)
 
     def read(self, now_s: float) -> Reading | None:
         if not self._unread:
@@ -51,11 +51,9 @@ class RosNode(LiveSource):
         samples: list[Sample] = []
         for _ in range(min(len(self._unread), _MOST_MESSAGES)):
             _, topic, message = self._unread.popleft()
-            self._messages += 1
-            try:
+            if topic in self._finder.own_topics and not _is_our_own(topic, message):
+                self._messages += 1
                 samples += self._translator.translate(topic, message)
-            except _MALFORMED:  # another type on a topic that we know
-                self._malformed += 1
         for sample in samples:
             if sample[1] in _LASTING_FACTS:
                 self._facts[sample[2][0] if sample[1] == OUTPUT_ROLE else sample[1]] = sample
@@ -63,7 +61,7 @@ class RosNode(LiveSource):
         return Reading(batch, received_at, recorded.encode(batch) if samples else b"")
 
     def stats(self) -> LinkStats:
-        return LinkStats(False, self._messages, self._graph.dropped, self._malformed)
+        return LinkStats(False, self._messages, self._graph.dropped)
 
     def fix_for(self, streams: tuple[str, ...]) -> str:
         return (
@@ -114,3 +112,8 @@ class RosNode(LiveSource):
         vehicle, samples = json.loads(records.partition(b"\n")[0])
         facts = [(samples[0][0], name, values) for _, name, values in list(self._facts.values())]
         return recorded.HEADER + recorded.pack(recorded.encode(Batch(vehicle, facts)))
+
+
+def _is_our_own(topic: str, message: Any) -> bool:
+    """mavros gives the airframe on the topic that we publish on."""
+    return topic == DIAGNOSTICS and any(status.name == NAME for status in getattr(message, "status", ()))
