@@ -2,6 +2,7 @@
 
 import bisect
 import math
+import random
 import re
 import statistics
 import subprocess
@@ -19,9 +20,11 @@ from benchmarks.rows import Row
 from flightwatch.bundle import load_bundle
 from flightwatch.config import Config
 from flightwatch.detection.engine import Engine
+from flightwatch.evaluation.labels import HEALTHY, read_labels
 from flightwatch.sources.mavlink.frames import FrameDecoder
 from flightwatch.sources.mavlink.translate import WANTED, MavlinkTranslator
 from tests.live.autopilot import FAULT_S, tlog_records
+from tests.live.bad_link import Watcher, everything
 from tests.live.process import Service, until
 from tests.live.sender import Sender
 
@@ -58,6 +61,7 @@ def rows(data: Path, quick: bool) -> Iterator[Row]:
         yield latency(faults=3 if quick else 20, polled=polled)
     yield from memory(data, hours=1 if quick else 24)
     yield start_up(runs=3 if quick else 9)
+    yield bad_link(data, every=6 if quick else 1)
 
 
 def cpu(flight: Path, seconds: int) -> Row:
@@ -173,6 +177,19 @@ def start_up(runs: int) -> Row:
         "twice",
         own <= 2 * bare,
     )
+
+
+def bad_link(data: Path, every: int) -> Row:
+    healthy = [label.path for label in read_labels(data / "sitl/labels.csv") if label.fault == HEALTHY][
+        ::every
+    ]
+    bad = clean = 0
+    for number, path in enumerate(healthy):
+        chance, frames = random.Random(number), [frame for _, frame in tlog_records.__wrapped__(path)]
+        bad += len(Watcher().receive(everything(frames, chance), chance))
+        clean += len(Watcher().receive(frames, chance))
+    what = f"alarms in {len(healthy)} healthy flights with 20 % loss, outages, repeats, reordering and bit errors"
+    return Row(what, str(bad), f"{clean} (a clean link)", "0", bad == 0)
 
 
 @contextmanager
