@@ -21,7 +21,6 @@ _EVIDENCE_AGES_S = (1.8, 8.0)
 """When the autoencoder looks again, as more of the fault has been seen."""
 _KIND_AGES_S = (0.5, 1.0, 1.8, 3.0, 5.0, 8.0, 12.0, 16.0, 20.0)
 """When WTDAN does. It also looks when the fault ends, which is what tells some kinds apart."""
-_CONFIDENT = 0.9
 _WORTH_AN_UPDATE = 1.25
 _SELF_CONTAINED: frozenset[Subsystem] = frozenset({"custom", "link"})
 
@@ -188,7 +187,7 @@ class AlertKeeper:
                 kind, confidence = self._reviewer.classify(
                     changes.get("channels", incident.alert.channels)[0]
                 )
-                if confidence > min(incident.confidence, _CONFIDENT):
+                if confidence > incident.confidence:
                     incident.confidence, changes["kind"] = confidence, kind
         changes = {name: value for name, value in changes.items() if getattr(incident.alert, name) != value}
         if changes or evidence or incident.peak > incident.alert.score * _WORTH_AN_UPDATE:
@@ -215,7 +214,7 @@ def _accounts_for(incident: _Incident, symptom: Symptom, now: float) -> bool:
     """Whether a new symptom belongs to an open alert, as its consequence or as a better name for its cause."""
     cause, new = incident.cause.diagnosis, symptom.diagnosis
     if _SELF_CONTAINED & {cause.subsystem, new.subsystem}:
-        return cause is new and incident.cause.channels == symptom.channels
+        return cause is new
     if cause.subsystem == new.subsystem:
         return True
     if cause.severity == "info":

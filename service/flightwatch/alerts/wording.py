@@ -83,6 +83,8 @@ _TABLE: list[tuple[str, Subsystem, str, Severity, Certainty, str, str]] = [
      "climb rate is wrong", "the barometer and GPS both contradict the accelerometer"),
     ("compass_step", "compass", UNCLASSIFIED, "warning", _C.VAGUE,
      "compass reads wrong", "the field moved, and the vehicle did not"),
+    ("compass_jump", "compass", UNCLASSIFIED, "warning", _C.VAGUE,
+     "compass reads wrong", "one axis jumped"),
     ("compass_strength", "compass", UNCLASSIFIED, "warning", _C.VAGUE,
      "compass reads wrong", "the field's strength has changed"),
     ("baro_step", "barometer", UNCLASSIFIED, "warning", _C.LIKELY,

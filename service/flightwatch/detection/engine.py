@@ -26,6 +26,7 @@ LINK_TIMEOUT_S = 3.0
 _HOP_PHASE = 0.037  # autopilots stamp on round milliseconds, which must not fall on a hop's edge
 _HOPS_A_SECOND = round(GRID_RATE_HZ)
 _MOST_NOTICES = 20
+_OUTAGE_S = 0.8
 
 
 class Engine:
@@ -49,6 +50,11 @@ class Engine:
         self._ticked: tuple[float | None, float] = (None, math.inf)
         """The vehicle's time, and the runner's when that last moved."""
         self._link_alert: Alert | None = None
+
+    @property
+    def hop_end(self) -> float:
+        """The vehicle's time before which no sample can change an alert."""
+        return self._hop_end
 
     def feed(self, samples: Iterable[Sample]) -> list[AlertEvent]:
         self._take(samples)
@@ -147,6 +153,8 @@ class Engine:
         clock, flight = self._clock, self._flight
         leap = min(time - (clock.now or time), LONGEST_GAP_S) - 1.5 * HOP_S
         flight.stamp_slack_s = leap if leap > flight.stamp_slack_s else 0.8 * flight.stamp_slack_s
+        if leap > _OUTAGE_S and leap > 3 * min((track.period for track in self._seen.values()), default=0.0):
+            self._watcher.start_afresh()
         clock.now = time
         if clock.held:
             clock.drop_held()

@@ -17,7 +17,7 @@ from flightwatch.telemetry.streams import CUSTOM_PREFIX, Subsystem
 
 STIRRING = 0.3
 """Evidence from which a symptom's onset is counted."""
-SUSPICIOUS = 0.8
+SUSPICIOUS = 1.0
 """A score from which the autoencoder is asked, and raises the alarm if it agrees."""
 
 _ASKED_EVERY_S = 0.25
@@ -49,6 +49,13 @@ class Watcher:
         self._losses: dict[str, float] = {}
         self._custom = self._adopt(Symptom("custom"))
         self._custom_scores: dict[str, list[float]] = {}
+
+    def start_afresh(self) -> None:
+        """After an outage a check's last readings say nothing of the next. One that has found a fault keeps it."""
+        self._paced, self._runnable = [], ()
+        for kind, check in list(self._checks.items()):
+            if not kind.spans_outages and all(symptom.score < 1 for symptom in check.symptoms):
+                self._checks.pop(kind).rest()
 
     def survey(self, now: float) -> None:
         self.coverage = self._surveyor.survey(now)
@@ -145,5 +152,5 @@ class Watcher:
         ranking = sorted(lasting, key=lambda name: (-lasting[name], name))
         if ranking:
             self._custom.evidence = lasting[ranking[0]]
-            self._custom.channels = tuple(ranking[:1])
+            self._custom.channels = (ranking[0], *(name for name in ranking[1:] if lasting[name] >= 1))
             self._custom.part = ranking[0].removeprefix(CUSTOM_PREFIX)

@@ -20,13 +20,13 @@ from flightwatch.detection.checks.samples import (
 from flightwatch.detection.checks.silence import Silence
 from flightwatch.detection.checks.surfaces import AttitudeResponse, Sideslip
 from flightwatch.detection.checks.thrust import EnginePower, EngineThrust
-from flightwatch.detection.checks.twins import TwinAccels, TwinGyros
+from flightwatch.detection.checks.twins import GyroAgainstRate, TwinAccels, TwinGyros
 from flightwatch.detection.checks.upset import Upset
 from flightwatch.detection.checks.vibration import VibrationRise
 
 CHECKS: tuple[type[Check], ...] = (
     MotorBalance, EngineThrust, EnginePower, AttitudeResponse, Sideslip, Upset, AccelSamples, GyroSamples,
-    GyroAgainstAttitude, AccelAgainstVelocity, TwinAccels, TwinGyros, MagSamples, CompassStep, BaroSamples,
+    GyroAgainstAttitude, AccelAgainstVelocity, TwinAccels, TwinGyros, GyroAgainstRate, MagSamples, CompassStep, BaroSamples,
     BaroStep, HeightVote, GpsJump, PitotSamples, AirspeedStep, AirspeedAgainstWind, BatterySag, VibrationRise,
     FieldStrength, Contact, Silence, Profile,
 )  # fmt: skip

@@ -16,6 +16,7 @@ class BatterySag(Check):
     """A pack sags under load and runs down slowly. A failing one drops quickly with no more load."""
 
     subsystem = "power"
+    spans_outages = True
     needs = (Need("voltage", 0.4, 0.8, must_move=False),)
 
     def __init__(self, flight: Flight, now: float) -> None:

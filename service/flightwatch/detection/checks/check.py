@@ -34,6 +34,8 @@ class Check:
     """`update` is called after each hop that brought a sample of the first."""
     is_extra: ClassVar[bool] = False
     """Its subsystem counts as fully watched without it."""
+    spans_outages: ClassVar[bool] = False
+    """It compares no reading with the one just before, so a gap in the data does it no harm."""
 
     symptoms: tuple[Symptom, ...]
 

@@ -25,6 +25,7 @@ def blame_motor(symptom: Symptom, flight: Flight, number: int) -> None:
 
 class MotorBalance(Check):
     subsystem = "propulsion"
+    spans_outages = True
     airframes = MULTIROTOR
     needs = (Need("output", 0.8, 8),)
 

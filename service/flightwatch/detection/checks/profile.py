@@ -20,6 +20,7 @@ _IDENTITY = {"is_plane": 0.0, "is_multirotor": 0.0, "motors": 0.0, "voltage": 0.
 class Profile(Check):
     subsystem = "link"  # it adds to no subsystem's coverage
     needs = ()
+    spans_outages = True
 
     def __init__(self, flight: Flight, now: float) -> None:
         super().__init__(flight, now)

@@ -7,12 +7,15 @@ from typing import ClassVar
 from flightwatch.detection.checks.check import NOT_MULTIROTOR, Check, Need
 from flightwatch.detection.flight import Flight
 from flightwatch.detection.symptom import Symptom
+from flightwatch.detection.tracks import Values
 
 _STUCK_NATS = 21.0
 """A run of repeats is a fault when a working sensor would make it less than once in e to this power."""
 _SPIKE_STEPS = 7.0
 """In the channel's usual steps from one sample to the next."""
 _SPIKES = 4
+_STRONGEST_FIELD_T = 8e-5
+_LEAST_JUMP_T = 3e-6
 _SPIKES_WITHIN_S = 10.0
 
 
@@ -58,6 +61,7 @@ class _ThreeAxes(Check):
         self._spike = Symptom(self.spike_symptom, part=self.part)
         self._spiking = Symptom(f"{self.spike_symptom}s", part=self.part)
         self.symptoms = (self._stuck, self._spike, self._spiking)
+        self._row = flight.add_residuals(*(f"steps.{name}" for name in self._track.stream.channels))
         self._axes = [Repeats(0.01) for _ in range(3)]
         self._whole = Repeats(0.0)
         self._is_standing = False
@@ -78,6 +82,7 @@ class _ThreeAxes(Check):
             zz += (z - z0) * (z - z0)
             x0, y0, z0 = x, y, z
         self._last = track.last
+        self.flight.ring.put(self._row, (xx, yy, zz))  # the mean of a hop hides a spike from the autoencoder
         self._updates = updates = self._updates + 1
         if self._is_standing or not (xx and yy and zz):
             self._judge_repeats((xx, yy, zz))
@@ -86,9 +91,9 @@ class _ThreeAxes(Check):
         count = track.count
         bar = count + 40.0
         was_suspect = self._suspect
-        self._suspect = updates > 30 and (xx > bar * usual_x or yy > bar * usual_y or zz > bar * usual_z)
+        self._suspect = updates > 15 and (xx > bar * usual_x or yy > bar * usual_y or zz > bar * usual_z)
         if self._suspect or was_suspect:
-            self._find_spike(now)
+            self._find_jumps(now)
             xx, yy, zz = min(xx, bar * usual_x), min(yy, bar * usual_y), min(zz, bar * usual_z)
         elif self._spike.evidence or self._spiking.evidence:
             self._spike.evidence = 0.0
@@ -121,27 +126,41 @@ class _ThreeAxes(Check):
     def _is_aloft(self) -> bool:
         return self.phase.is_flying if self.flight.airframe == "multirotor" else self.phase.is_clear
 
-    def _find_spike(self, now: float) -> None:
-        """A spike leaves quiet neighbours, on one axis. A manoeuvre builds up, and a knock moves all three."""
+    def _find_jumps(self, now: float) -> None:
+        """A jump comes out of quiet, where a manoeuvre builds up."""
         recent, usual = self._track.recent, [math.sqrt(step) + self.least_spike for step in self._steps]
         self._spike.evidence = 0.0
+        if not self.phase.is_clear:  # the ground is bumpy
+            return
         for age in range(2, min(self._track.count + 2, len(recent) - 1)):
             samples = (recent[-age - 2], recent[-age - 1], recent[-age], recent[1 - age])
-            sizes = [
-                max(min(value - before, value - after), min(before - value, after - value))
-                / max(step, abs(before - earlier) / 3, abs(after - before) / 2)
-                for earlier, before, value, after, step in zip(*samples, usual, strict=True)
+            steps = [
+                max(step, abs(before - earlier) / 3)
+                for earlier, before, step in zip(*samples[:2], usual, strict=True)
             ]
-            _, second, size = sorted(sizes)
-            if size > _SPIKE_STEPS and second < size / 2 and self.phase.is_clear:
-                self._spiked_at.append(now)
-                self._spike.evidence = size / _SPIKE_STEPS
-                self._spike.channels = (self._track.stream.channels[sizes.index(size)],)
-                if now - self._spiked_at[0] < _SPIKES_WITHIN_S:
-                    self._spiking.evidence, self._spiking.channels = (
-                        self._spike.evidence,
-                        self._spike.channels,
-                    )
+            self._judge_jump(samples[1], samples[2], samples[3], steps, now)
+
+    def _judge_jump(
+        self, before: Values, jumped: Values, after: Values, steps: list[float], now: float
+    ) -> None:
+        """A spike comes straight back."""
+        sizes = [
+            max(min(value - old, value - new), min(old - value, new - value)) / max(step, abs(new - old) / 2)
+            for old, value, new, step in zip(before, jumped, after, steps, strict=True)
+        ]
+        if self._blame(self._spike, sizes):
+            self._spiked_at.append(now)
+            if now - self._spiked_at[0] < _SPIKES_WITHIN_S:
+                self._spiking.evidence, self._spiking.channels = self._spike.evidence, self._spike.channels
+
+    def _blame(self, symptom: Symptom, sizes: list[float]) -> bool:
+        """A sensor's fault is on one axis, where a knock moves all three."""
+        _, second, size = sorted(sizes)
+        if size <= _SPIKE_STEPS or second >= size / 2:
+            return False
+        symptom.evidence = size / _SPIKE_STEPS
+        symptom.channels = (self._track.stream.channels[sizes.index(size)],)
+        return True
 
 
 class AccelSamples(_ThreeAxes):
@@ -160,6 +179,40 @@ class MagSamples(_ThreeAxes):
     subsystem = "compass"
     needs = (Need("mag", 0.8, 4),)
     stuck_symptom, spike_symptom, part, least_spike = "compass_stuck", "compass_spike", "compass", 5e-8
+
+    def __init__(self, flight: Flight, now: float) -> None:
+        super().__init__(flight, now)
+        self._step = Symptom("compass_jump")
+        self.symptoms += (self._step,)
+        self._disturbed_at = now
+
+    def update(self, now: float) -> None:
+        self._step.evidence *= 0.95
+        super().update(now)
+        # A compass that has stalled, or sits in the motors' field, leaps with nothing new gone wrong.
+        recent = self._track.recent
+        if (
+            self._whole.run > 1
+            or math.hypot(*recent[-min(len(recent), self._track.count + 3)]) > _STRONGEST_FIELD_T
+        ):
+            self._disturbed_at = now
+
+    def _judge_jump(
+        self, before: Values, jumped: Values, after: Values, steps: list[float], now: float
+    ) -> None:
+        """A jump that stays is a fault too, for the field cannot turn that fast."""
+        super()._judge_jump(before, jumped, after, steps, now)
+        if self._track.period > 0.15 or now - self._disturbed_at < 8:
+            return
+        turned = (
+            math.hypot(*self.flight.tracks["gyro"].value) * max(self._track.period, 0.1) * math.hypot(*before)
+        )
+        sizes = [
+            max(0.0, abs(value - old) - turned)
+            / max(step, abs(new - value) / 2, _LEAST_JUMP_T / _SPIKE_STEPS)
+            for old, value, new, step in zip(before, jumped, after, steps, strict=True)
+        ]
+        self._blame(self._step, sizes)
 
 
 class _OneAxis(Check):

@@ -38,6 +38,7 @@ class Silence(Check):
 
     subsystem = "link"  # it adds to no subsystem's coverage
     needs = ()
+    spans_outages = True
 
     def __init__(self, flight: Flight, now: float) -> None:
         super().__init__(flight, now)

@@ -1,14 +1,16 @@
 """A plane's control surfaces: does it roll and pitch as it is asked to, and fly straight through the air?"""
 
 import math
+from collections import deque
 
 from flightwatch.detection.checks.check import PLANE, Check, Need
 from flightwatch.detection.checks.gauge import RESIDUAL_SCALE, Gauge
 from flightwatch.detection.flight import Flight
 from flightwatch.detection.symptom import Symptom
 
-_WELL_TRIED = 0.4
+_WELL_TRIED = 0.3
 """rad2 s of roll error, a few turns, after which the usual response is known."""
+_NOSE_DOWN = -0.13
 _BRISK = 1.1
 """rad/s. A plane that turns this fast toward its target is at the autopilot's limit, and doing well."""
 
@@ -26,7 +28,7 @@ class _Response:
     def judge(self, target: float, angle: float, rate: float, dt: float, now: float) -> float:
         seconds = (self._error_by_rate + 0.9e-3) / (self._rate_squared + 1e-3)
         error = (target + self._last_target) / 2 - (angle - rate * dt / 2)  # both half way through the step
-        self.error = error = error - self._trim
+        self.error, error = error, error - self._trim
         self._last_target = target
         if (rate if error > 0 else -rate) > _BRISK and abs(error) > abs(seconds * rate):
             error = seconds * rate
@@ -53,12 +55,15 @@ class _Authority:
     """One aileron of two that sticks halves the roll rate for a given error. This adds up the shortfall."""
 
     def __init__(self) -> None:
-        self._gauge = Gauge(0.07, 1.3, delay_s=4)
+        self._gauge = Gauge(0.072, 1.1, delay_s=4)
         self._delayed = self._error = self._rate = self._fastest = self._shortfall = 0.0
         self._error_squared = self._error_by_rate = 0.0
+        self._lessons: deque[tuple[float, float, float]] = deque()
+        self._brisk_at = -math.inf
 
     def judge(self, error: float, rate: float, dt: float, now: float) -> float:
-        gain = 1 - math.exp(-dt / 0.3)
+        gain = dt / (dt + 0.25)
+        leap = abs(error - self._delayed)
         self._delayed += gain * (error - self._delayed)
         self._error = error = self._error + gain * (self._delayed - self._error)
         self._rate = rate = self._rate + gain * (rate - self._rate)
@@ -68,14 +73,18 @@ class _Authority:
             self._fastest = abs(rate)
         if abs(usual) > 2 * self._fastest:  # it may never have been able to
             usual = math.copysign(2 * self._fastest, usual)
-        shortfall = self._shortfall * (1 - dt / 10) + dt * weight * (0.75 * usual - rate) * (
-            abs(rate) < _BRISK
-        )
-        self._shortfall = shortfall = shortfall if shortfall > 0 else 0.0
+        if abs(rate) > _BRISK or leap > 0.7:
+            self._brisk_at = now
+        shortfall = self._shortfall * (1 - dt / 10) + dt * weight * (0.82 * usual - rate)
+        self._shortfall = shortfall = shortfall if shortfall > 0 and now - self._brisk_at > 2 else 0.0
         evidence = self._gauge.read(shortfall * min(1.0, self._error_squared / _WELL_TRIED), now)
-        if evidence < 0.4:
-            self._error_squared += dt * (error * error - self._error_squared / 300)
-            self._error_by_rate += dt * (error * rate - self._error_by_rate / 300)
+        # The usual response is learnt late, so that a fault has time to show against it.
+        self._lessons.append((now, dt * error * error, dt * error * rate))
+        while now - self._lessons[0][0] > 8:
+            _, error_squared, error_by_rate = self._lessons.popleft()
+            if evidence < 1:
+                self._error_squared += error_squared - self._error_squared * dt / 300
+                self._error_by_rate += error_by_rate - self._error_by_rate * dt / 300
         return evidence
 
 
@@ -106,6 +115,8 @@ class AttitudeResponse(Check):
         unanswered = self._roll.judge(roll_target, roll, roll_rate, dt, now)
         self._aileron.evidence = max(unanswered, self._authority.judge(self._roll.error, roll_rate, dt, now))
         self._elevator.evidence = self._pitch.judge(pitch_target, pitch, (pitch - pitch0) / dt, dt, now)
+        if pitch_target > pitch > _NOSE_DOWN:
+            self._elevator.evidence = 0.0  # no elevator holds up the nose of a plane that lacks power
         self.flight.ring.put(self._row, (self._roll.residual, self._pitch.residual))
 
 

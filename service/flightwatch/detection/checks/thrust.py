@@ -10,6 +10,11 @@ from flightwatch.detection.flight import Flight
 from flightwatch.detection.symptom import Symptom
 from flightwatch.telemetry.streams import GRAVITY
 
+_STILL_LOST = 0.6
+"""A score that keeps an alert open, and cannot open one."""
+_SPIKE = 1.4
+"""m/s2. A change of this size counts only once the next reading bears it out."""
+
 
 class EnginePower(Check):
     """A motor that stops, or sheds its propeller, draws less current for the same throttle."""
@@ -64,6 +69,8 @@ class EngineThrust(Check):
         self.symptoms = (self._symptom,)
         self._row = flight.add_residuals("thrust")
         self._age = 0.0
+        self._is_wild = False
+        self._before_loss: tuple[float, float] | None = None
         self._push = self._recent_push = self._usual_push = 0.0
         self._past: deque[tuple[float, float, float]] = deque()
         self._unrest = self._dive = 0.0
@@ -80,8 +87,11 @@ class EngineThrust(Check):
         brief, long = dt / (age if age < 1.05 else 1.05), dt / (age if age < 10 else 10.0)
         x, _, z = self._accel.value
         # Lift leans forward as the load rises, which the forward axis takes for thrust.
-        push = x - 0.3 * (z / GRAVITY) ** 2
-        self._push = push = push if age == dt else self._push + dt / (dt + 0.105) * (push - self._push)
+        change = x - 0.3 * (z / GRAVITY) ** 2 - self._push
+        if age > dt:
+            was_wild, self._is_wild = self._is_wild, abs(change) > _SPIKE
+            change *= 0.0 if self._is_wild and not was_wild else dt / (dt + 0.105)
+        self._push = push = self._push + change
         self._recent_push += brief * (push - self._recent_push)
         self._usual_push += dt / (age if age < 30 else 30.0) * (push - self._usual_push)
         drop = self._recent_push - push
@@ -110,6 +120,15 @@ class EngineThrust(Check):
         loss -= self._asked_for(dt, long, calm)
         self._symptom.evidence = evidence = loss / (1.1 + 4.4 / age) if loss > 0 else 0.0
         self.flight.ring.put(self._row, (RESIDUAL_SCALE * evidence,))
+        # The means soon take a glide for normal. It lasts until the push and the vibration are back.
+        if self._before_loss is not None:
+            usual_push, usual_shake = self._before_loss
+            if push < usual_push - 0.5 or self._shake < usual_shake - 0.5:
+                self._symptom.evidence = max(evidence, _STILL_LOST * self._symptom.threshold)
+            else:
+                self._before_loss = None
+        elif evidence >= self._symptom.threshold:
+            self._before_loss = (self._usual_push, self._usual_shake)
 
     def _asked_for(self, dt: float, gain: float, calm: float) -> float:
         """How much of a loss the pilot or the autopilot may have chosen."""

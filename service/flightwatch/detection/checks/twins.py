@@ -1,5 +1,6 @@
-"""One IMU against the other."""
+"""An inertial sensor against a second opinion: the other IMU, or the autopilot's own rates."""
 
+import math
 from typing import ClassVar
 
 from flightwatch.detection.checks.bias import Bias
@@ -7,33 +8,42 @@ from flightwatch.detection.checks.check import Check, Need
 from flightwatch.detection.flight import Flight
 from flightwatch.detection.symptom import Symptom
 
-_STEP_S = 0.25
-
 
 class _Twins(Check):
     subsystem = "imu"
     is_extra = True
+    symptom: ClassVar[str] = "imus_disagree"
     part: ClassVar[str]
     floors: ClassVar[tuple[float, float]]
+    every_s: ClassVar[float] = 0.35
+    within_s: ClassVar[float] = 0.06
+    """How far apart two readings may have been taken."""
 
     def __init__(self, flight: Flight, now: float) -> None:
         super().__init__(flight, now)
         self._second, self._first = (flight.tracks[need.stream] for need in self.needs)
-        self._symptom = Symptom("imus_disagree", part=self.part)
+        self._symptom = Symptom(self.symptom, part=self.part)
         self.symptoms = (self._symptom,)
         self._axes = [Bias(*self.floors) for _ in range(3)]
+        self._rate = flight.tracks["rate"]
         self._then = now
 
     def update(self, now: float) -> None:
-        first, second, dt = self._first, self._second, now - self._then
-        if dt < _STEP_S or abs(first.closed_at - second.closed_at) > 0.06:
+        dt = now - self._then
+        if dt < self.every_s:
+            return
+        first, second = self._first, self._second
+        if abs(first.closed_at - second.closed_at) > self.within_s:
             return
         self._then, dt = now, min(dt, 1.0)
         (x, y, z), (x2, y2, z2), (axis_x, axis_y, axis_z) = first.value, second.value, self._axes
+        leeway = 1 + 2 * self.within_s * math.hypot(
+            *self._rate.value
+        )  # readings taken apart differ in a turn
         evidence = (
-            axis_x.judge(x - x2, dt, 1.0, now),
-            axis_y.judge(y - y2, dt, 1.0, now),
-            axis_z.judge(z - z2, dt, 1.0, now),
+            axis_x.judge(x - x2, dt, leeway, now),
+            axis_y.judge(y - y2, dt, leeway, now),
+            axis_z.judge(z - z2, dt, leeway, now),
         )
         worst = max(evidence)
         self._symptom.evidence = worst * self.phase.is_flying
@@ -42,10 +52,17 @@ class _Twins(Check):
 
 
 class TwinAccels(_Twins):
-    needs = (Need("accel2", 3, 3), Need("accel", 3, 3))
-    part, floors = "accelerometers", (1.5, 1.0)
+    needs = (Need("accel2", 0.8, 0.8), Need("accel", 0.8, 0.8))
+    part, floors = "accelerometers", (2.5, 1.5)
 
 
 class TwinGyros(_Twins):
-    needs = (Need("gyro2", 3, 3), Need("gyro", 3, 3))
-    part, floors = "gyros", (0.1, 0.03)
+    needs = (Need("gyro2", 0.8, 0.8), Need("gyro", 0.8, 0.8))
+    part, floors = "gyros", (0.15, 0.05)
+
+
+class GyroAgainstRate(_Twins):
+    """Coarse, but all that is left where the data is too slow to be summed."""
+
+    needs = (Need("rate", 0.8, 0.8), Need("gyro", 0.8, 0.8))
+    symptom, part, floors, every_s, within_s = "gyro_bias", "gyro", (0.6, 0.25), 0.75, 1.2

@@ -12,6 +12,7 @@ _CHANNELS = ("attitude.roll", "attitude.pitch")
 
 class Upset(Check):
     subsystem = "control"
+    spans_outages = True
     needs = (Need("attitude", 0.8, 2),)
 
     def __init__(self, flight: Flight, now: float) -> None:

@@ -21,6 +21,7 @@ class VibrationRise(Check):
     """Speed and wind also raise vibration, but slowly: a sudden rise counts, and a slow one only if large."""
 
     subsystem = "airframe"
+    spans_outages = True
     needs = (Need("vibration", 0.8, 1.5),)
 
     def __init__(self, flight: Flight, now: float) -> None:
