@@ -101,7 +101,7 @@ class Runner:
             self._board.vehicle = self._config.vehicle or self._vehicle
             self._engine = Engine(self._bundle, self._config, self._board.vehicle, secrets.token_hex(16))
         events = self._engine.feed(samples)
-        self._pacer.note(reading.received_at, self._time, self._engine._hop_end)
+        self._pacer.note(reading.received_at, self._time, self._engine.hop_end)
         if events or not abs(self._time - self._status_time) < _STATUS_S:
             self._post_status(self._engine, now_s)
         if events:
