@@ -1,6 +1,6 @@
 """What to log, in each format's own terms, to get a stream that is absent or too slow."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from flightwatch.telemetry.streams import STREAMS
@@ -51,14 +51,16 @@ SOURCES: dict[str, Sources] = {
     "height": _MOTION._replace(dataflash="POS"),
     "attitude_target": _TARGET,
     "yaw_target": _TARGET,
-    "rate_target": Sources("ATTITUDE_TARGET at 25 Hz", "vehicle_rates_setpoint", "RATE", "setpoint_raw/target_attitude"),
+    "rate_target": Sources(
+        "ATTITUDE_TARGET at 25 Hz", "vehicle_rates_setpoint", "RATE", "setpoint_raw/target_attitude"
+    ),
     "airspeed_error": _ERRORS,
     "height_error": _ERRORS,
     "throttle": Sources("VFR_HUD at 10 Hz", "vehicle_rates_setpoint", "CTUN", "vfr_hud"),
     "output": Sources("SERVO_OUTPUT_RAW at 25 Hz", "actuator_motors or actuator_outputs", "RCOU", "rc/out"),
     "armed": Sources("HEARTBEAT", "vehicle_status", "ARM", "state"),
     "airborne": Sources("EXTENDED_SYS_STATE at 2 Hz", "vehicle_land_detected", "EV", "extended_state"),
-}  # fmt: skip
+}
 
 _NEEDS_HARDWARE = {
     "pitot": "an airspeed sensor",
@@ -68,8 +70,8 @@ _NEEDS_HARDWARE = {
 }
 
 
-def what_to_log(lacking: Iterable[str], format_name: str) -> list[str]:
-    """Sentences for the user, or none if nothing is lacking."""
+def what_to_log(lacking: Iterable[str], working: Collection[str], format_name: str) -> list[str]:
+    """Sentences for the user, or none if nothing is lacking. `working` streams are at worst too slow."""
     streams = [stream for stream in dict.fromkeys(lacking) if stream in SOURCES]
     if not streams:
         return []
@@ -94,5 +96,7 @@ def what_to_log(lacking: Iterable[str], format_name: str) -> list[str]:
             f"Or record these of its topics: {names('mavros')}.",
             f"With px4_msgs, add these to dds_topics.yaml and record them: {names('ulog')}.",
         ]
-    hardware = [thing for stream, thing in _NEEDS_HARDWARE.items() if stream in streams]
-    return advice + [f"The vehicle must also have {', '.join(hardware)}."] * bool(hardware)
+    hardware = [
+        thing for stream, thing in _NEEDS_HARDWARE.items() if stream in streams and stream not in working
+    ]
+    return advice + [f"Check that the vehicle has {' and '.join(hardware)}."] * bool(hardware)

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from flightwatch.sources.files import NOTICE
 from flightwatch.telemetry.clock import LARGEST_STEP_S, Clock
-from flightwatch.telemetry.samples import FACTS, MODE, OUTPUT_ROLE, RECORD_TIME, Sample
+from flightwatch.telemetry.samples import FACTS, MODE, NOTICE, OUTPUT_ROLE, RECORD_TIME, Sample
 
 _SHORTEST_GAP_S = 2.0
 

@@ -41,6 +41,8 @@ def _findings(result: Replay, census: Census, format_name: str) -> Findings:
     order = [name for name in STREAMS if name in census.streams] + sorted(
         census.streams.keys() - STREAMS.keys()
     )
+    lacking = [stream for watch in watches.values() for stream in watch.lacking]
+    working = [name for name, tally in census.streams.items() if tally.varies]
     return {
         "vehicle": result.vehicle,
         "airframe": result.status.airframe,
@@ -57,9 +59,7 @@ def _findings(result: Replay, census: Census, format_name: str) -> Findings:
         "subsystems": {
             name: {"state": watch.state, "reason": watch.reason} for name, watch in watches.items()
         },
-        "advice": what_to_log(
-            (stream for watch in watches.values() for stream in watch.lacking), format_name
-        ),
+        "advice": what_to_log(lacking, working, format_name),
         "autopilot_warnings": [{"at_s": time, "text": text} for time, text in history.autopilot_warnings],
         "notices": census.notices,
     }

@@ -14,10 +14,7 @@ def findings_text(found: Findings) -> str:
 
 
 def _lines(found: Findings) -> Iterator[str]:
-    gaps = [
-        f"{'time went back' if gap['length_s'] is None else str(gap['length_s']) + ' s'} at {gap['at_s']:.0f} s"
-        for gap in found["gaps"]
-    ]
+    gaps = [_gap(**gap) for gap in found["gaps"]]
     warnings = list(dict.fromkeys(warning["text"] for warning in found["autopilot_warnings"]))
     facts = {
         "vehicle": f"{found['vehicle']}, airframe {found['airframe']}",
@@ -57,6 +54,10 @@ def _channel_lines(streams: dict[str, Findings]) -> Iterator[str]:
         yield f"  {name:<{width}} {rate:>9} {stream['longest_interval_s']:>11.2f} s  " + ", ".join(
             filter(None, (axes, remark))
         )
+
+
+def _gap(at_s: float, length_s: float | None) -> str:
+    return f"time went back at {at_s:.0f} s" if length_s is None else f"{length_s} s at {at_s:.0f} s"
 
 
 def _some(items: Sequence[str], separator: str = ", ") -> str:

@@ -6,8 +6,6 @@ from pathlib import Path
 Progress = Callable[[float], None]
 """Takes the fraction done."""
 
-NOTICE = "notice"
-
 _CHUNK_BYTES = 1 << 16
 
 

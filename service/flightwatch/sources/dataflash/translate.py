@@ -89,7 +89,10 @@ class RowTranslator:
         count = len(self._unstamped)
         step = elapsed / (count + 1) if 0 < elapsed < _LONGEST_SPREAD_S else 0.0
         for index, (convert, fields) in enumerate(self._unstamped):
-            self._samples += convert(time - (count - index) * step, *fields)
+            for sample in convert(time - (count - index) * step, *fields):
+                # A landing or a disarming is what made the logging pause, so it came before the pause.
+                is_ending = not step and sample[1] in ("armed", "airborne") and sample[2] == (0.0,)
+                self._samples.append((self._now, *sample[1:]) if is_ending and self._now else sample)
         self._unstamped.clear()
 
     def batches(self, *, last: bool) -> Iterator[Batch]:

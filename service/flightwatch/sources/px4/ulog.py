@@ -30,6 +30,7 @@ _DEEPEST_NESTING = 4
 _LONGEST_LOG_S = 1e7
 _DATA, _SUBSCRIPTION, _TEXT, _TAGGED_TEXT = b"DALC"
 _OTHER_KINDS = frozenset(b"BFIMPQRSO")
+_DEFINITION_KINDS = b"BFIP"
 _WARNING_LEVELS = b"01234"
 _HEADER = struct.Struct("<HBH")  # size, kind and, in a data record, its subscription
 _STAMP = struct.Struct("<Q")
@@ -72,7 +73,19 @@ def read_ulog(path: Path, config: Config, progress: Progress) -> Iterator[Batch]
 
 def _read_definitions(path: Path) -> Any:
     with path.open("rb") as file:
-        head = io.BytesIO(file.read(_MOST_DEFINITION_BYTES))
+        data = file.read(_MOST_DEFINITION_BYTES)
+    # pyulog never returns from some cut headers, so it gets whole records only.
+    records, at = [data[:_FILE_HEADER_BYTES]], _FILE_HEADER_BYTES
+    while at + 3 <= len(data):
+        kind, end = data[at + 2], at + 3 + (data[at] | data[at + 1] << 8)
+        if end > len(data) or not _is_sound(data, at) or not (end + 3 > len(data) or _is_sound(data, end)):
+            at += 1
+        elif kind == _SUBSCRIPTION:
+            break
+        else:
+            records += [data[at:end]] * (kind in _DEFINITION_KINDS)
+            at = end
+    head = io.BytesIO(b"".join(records))
     try:
         with contextlib.redirect_stdout(io.StringIO()):  # pyulog prints its doubts
             header = ULog(head, parse_header_only=True)

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 import shutil
 import struct
 import tempfile
@@ -11,17 +12,17 @@ from typing import Any
 
 from flightwatch.config import Config
 from flightwatch.errors import SourceError
-from flightwatch.sources.files import NOTICE, Progress, bag_parts
+from flightwatch.sources.files import Progress, bag_parts
 from flightwatch.sources.mavlink.tlog import TlogReader
 from flightwatch.sources.record_time import RecordClock
 from flightwatch.sources.ros.bag1 import Bag1
-from flightwatch.sources.ros.db3 import Db3, connect
+from flightwatch.sources.ros.db3 import Db3, connect, torn_bytes
 from flightwatch.sources.ros.decoding import UndefinedType, decoder
 from flightwatch.sources.ros.mcap import Mcap
 from flightwatch.sources.ros.storage import ZSTD_MAGIC, Storage, Topic, decompress, zstd
 from flightwatch.sources.ros.topics import absolute, assign_topics
 from flightwatch.sources.ros.translate import RosTranslator
-from flightwatch.telemetry.samples import RECORD_TIME, Batch, Sample
+from flightwatch.telemetry.samples import NOTICE, RECORD_TIME, Batch, Sample
 
 Decoded = tuple[int, str, Any]
 """(when it was recorded in nanoseconds, its topic, the message)."""
@@ -53,24 +54,33 @@ def read_bag(path: Path, config: Config, progress: Progress) -> Iterator[Batch]:
 
 def _open(path: Path, stack: contextlib.ExitStack) -> Storage:
     file = stack.enter_context(path.open("rb"))
-    head = file.read(16)
-    if head.startswith(ZSTD_MAGIC):
-        unpacked = Path(stack.enter_context(tempfile.TemporaryDirectory()), "bag")
-        with (
-            zstd.open(path) as packed,
-            unpacked.open("wb") as copy,
-            contextlib.suppress(EOFError, zstd.ZstdError),
-        ):
-            shutil.copyfileobj(packed, copy)
-        path, file = unpacked, stack.enter_context(unpacked.open("rb"))
-        head = file.read(16)
+    head = file.read(32)
     if head.startswith(b"#ROSBAG"):
         return Bag1(file)
     if head.startswith(b"\x89MCAP"):
         return Mcap(file)
     if head.startswith(b"SQLite"):
+        if torn := torn_bytes(head, path.stat().st_size):
+            path = shutil.copyfile(path, _scratch_file(stack))
+            os.truncate(path, path.stat().st_size - torn)
         return Db3(stack.enter_context(contextlib.closing(connect(path))))
+    if head.startswith(ZSTD_MAGIC):
+        unpacked = _scratch_file(stack)
+        with (
+            zstd.open(path) as packed,
+            unpacked.open("wb") as copy,
+            contextlib.suppress(EOFError, zstd.ZstdError),
+        ):
+            copy.write(start := packed.read(8))
+            if start.startswith((b"SQLite", b"\x89MCAP")):
+                shutil.copyfileobj(packed, copy)
+        if unpacked.stat().st_size > 8:
+            return _open(unpacked, stack)
     raise SourceError("it does not hold a ROS bag; if it is a compressed log, unpack it first")
+
+
+def _scratch_file(stack: contextlib.ExitStack) -> Path:
+    return Path(stack.enter_context(tempfile.TemporaryDirectory()), "bag")
 
 
 class _Bag:

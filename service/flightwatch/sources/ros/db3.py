@@ -12,6 +12,12 @@ from flightwatch.sources.ros.storage import Message, Storage, Topic
 _ROWS_AT_ONCE = 1024
 
 
+def torn_bytes(head: bytes, size: int) -> int:
+    """How much there is of a last page that was cut. SQLite would read the rest of it as zeros."""
+    page = int.from_bytes(head[16:18], "big")
+    return size % (page if page >= 512 else 1 << 16)
+
+
 def connect(path: Path) -> sqlite3.Connection:
     """Writes nothing beside the bag, unless a power cut left its newest messages in a journal."""
     journal = path.with_name(path.name + "-wal")

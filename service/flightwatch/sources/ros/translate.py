@@ -11,11 +11,10 @@ from operator import attrgetter
 from typing import Any
 
 from flightwatch.config import Config
-from flightwatch.sources.files import NOTICE
 from flightwatch.sources.layout import Fields
 from flightwatch.sources.ros.topics import PUBLISHERS, absolute, assign_topics, origin_of
 from flightwatch.sources.rules import Binder, Convert, custom_rule
-from flightwatch.telemetry.samples import Sample
+from flightwatch.telemetry.samples import NOTICE, Sample
 
 __all__ = ["RosTranslator", "assign_topics"]
 

@@ -10,10 +10,10 @@ from typing import TextIO, get_args
 
 from flightwatch.config import Config
 from flightwatch.errors import SourceError
-from flightwatch.sources.files import NOTICE, Progress
+from flightwatch.sources.files import Progress
 from flightwatch.sources.table.cells import number_reader, time_reader
 from flightwatch.sources.table.header import ENCODING, Header, find_header, group_columns
-from flightwatch.telemetry.samples import AIRFRAME, MODE, RECORD_TIME, Airframe, Batch, Sample
+from flightwatch.telemetry.samples import AIRFRAME, MODE, NOTICE, RECORD_TIME, Airframe, Batch, Sample
 
 Row = tuple[int, list[str]]
 """With its line's number."""
