@@ -10,6 +10,7 @@ from flightwatch.telemetry.samples import Airframe
 from flightwatch.telemetry.streams import SUBSYSTEMS, Subsystem
 
 _RATE_TOLERANCE = 0.85
+_RELEARNING_S = 6.0
 _RESTLESS = frozenset({"accel", "mag", "baro", "pitot"})
 """Readings that change even while the vehicle stands still."""
 
@@ -45,10 +46,13 @@ class Surveyor:
         custom = {
             track.name in self._learnt for track in self._flight.tracks.custom if track.is_current(now, 10.0)
         }
-        key = (grades, self._flight.airframe, custom)
+        is_relearning = 0 <= now - self._flight.outage_at < _RELEARNING_S
+        key = (grades, self._flight.airframe, custom, is_relearning)
         if key != self._key:
             by_need = {need: grade for (need, _), grade in zip(self._needs, grades, strict=True)}
             self._key, self._coverage = key, self._cover(by_need, self._flight.airframe, custom)
+            if is_relearning:
+                self._coverage.watches.update(_relearning(self._coverage))
         return self._coverage
 
     def _cover(self, grades: dict[Need, int], airframe: Airframe, custom: set[bool]) -> Coverage:
@@ -69,6 +73,14 @@ class Surveyor:
                 watches[subsystem] = _watch(subsystem, own, runnable, grades, airframe)
         del watches["link"]
         return Coverage(runnable, watches)
+
+
+def _relearning(coverage: Coverage) -> dict[Subsystem, Watch]:
+    return {
+        check.subsystem: Watch("degraded", 0.0, (), "it is being learnt again after a gap in the data")
+        for check in coverage.runnable
+        if not check.spans_outages and coverage.watches[check.subsystem].state == "watched"
+    }
 
 
 def _custom_watch(is_learnt: set[bool]) -> Watch:

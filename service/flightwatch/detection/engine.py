@@ -153,8 +153,12 @@ class Engine:
         clock, flight = self._clock, self._flight
         leap = min(time - (clock.now or time), LONGEST_GAP_S) - 1.5 * HOP_S
         flight.stamp_slack_s = leap if leap > flight.stamp_slack_s else 0.8 * flight.stamp_slack_s
-        if leap > _OUTAGE_S and leap > 3 * min((track.period for track in self._seen.values()), default=0.0):
-            self._watcher.start_afresh()
+        if (
+            leap > _OUTAGE_S
+            and flight.phase.airborne
+            and leap > 3 * min((track.period for track in self._seen.values()), default=0.0)
+        ):
+            self._watcher.start_afresh(time)
         clock.now = time
         if clock.held:
             clock.drop_held()

@@ -1,5 +1,6 @@
 """What every check may know: the tracks, the vehicle's facts and the phase of the flight."""
 
+import math
 from collections.abc import Mapping
 
 from flightwatch.detection.phase import Phase
@@ -25,6 +26,7 @@ class Flight:
         self.mode = ""
         self.follows_targets = True
         """False in modes where the pilot's sticks, not an attitude target, say how it flies."""
+        self.outage_at = -math.inf
         self.stamp_slack_s = 0.0
         """How old a borrowed stamp may be, just after a gap in the data."""
         self.output_roles: dict[int, str] = {}

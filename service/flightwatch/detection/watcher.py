@@ -50,9 +50,10 @@ class Watcher:
         self._custom = self._adopt(Symptom("custom"))
         self._custom_scores: dict[str, list[float]] = {}
 
-    def start_afresh(self) -> None:
+    def start_afresh(self, now: float) -> None:
         """After an outage a check's last readings say nothing of the next. One that has found a fault keeps it."""
         self._paced, self._runnable = [], ()
+        self._flight.outage_at = now
         for kind, check in list(self._checks.items()):
             if not kind.spans_outages and all(symptom.score < 1 for symptom in check.symptoms):
                 self._checks.pop(kind).rest()
@@ -80,7 +81,7 @@ class Watcher:
                 update(now)
 
     def judge(self, now: float, is_second: bool) -> list[Symptom]:
-        if is_second:
+        if is_second and self._learnt and self._flight.tracks.custom:
             self._score_window(now)
             self._score_custom()
         stirring = [symptom for symptom in self._symptoms if symptom.evidence > STIRRING]

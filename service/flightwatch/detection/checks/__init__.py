@@ -10,14 +10,9 @@ from flightwatch.detection.checks.height import BaroStep, HeightVote
 from flightwatch.detection.checks.inertial import AccelAgainstVelocity, GyroAgainstAttitude
 from flightwatch.detection.checks.motors import MotorBalance
 from flightwatch.detection.checks.profile import Profile
-from flightwatch.detection.checks.samples import (
-    AccelSamples,
-    BaroSamples,
-    GyroSamples,
-    MagSamples,
-    PitotSamples,
-)
+from flightwatch.detection.checks.samples import AccelSamples, GyroSamples, MagSamples
 from flightwatch.detection.checks.silence import Silence
+from flightwatch.detection.checks.stuck import BaroSamples, PitotSamples
 from flightwatch.detection.checks.surfaces import AttitudeResponse, Sideslip
 from flightwatch.detection.checks.thrust import EnginePower, EngineThrust
 from flightwatch.detection.checks.twins import GyroAgainstRate, TwinAccels, TwinGyros

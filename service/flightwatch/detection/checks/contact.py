@@ -27,6 +27,7 @@ class Contact(Check):
         self._landing = Symptom("hard_landing", ("accel.z",))
         self._impact = Symptom("impact", ("accel.z", "accel.x", "accel.y"))
         self.symptoms = (self._landing, self._impact)
+        self._is_jolted = False
         self._climbs: deque[float] = deque([0.0], 6)
         self._jolt: tuple[float, float] | None = None
         """When the newest hard stop was, and its evidence."""
@@ -36,10 +37,8 @@ class Contact(Check):
         self._climbs.append(phase.climb)
         if self._jolt is not None:
             self._follow_jolt(now, *self._jolt)
-        if (
-            math.hypot(*accel.value) < 1.5 * GRAVITY
-            and max(map(math.hypot, *zip(*accel.samples, strict=True))) < 4 * GRAVITY
-        ):
+        was_jolted, self._is_jolted = self._is_jolted, math.dist(accel.value, accel.previous) > 0.4 * GRAVITY
+        if not (self._is_jolted or was_jolted):
             self._impact.evidence *= 0.9
             return
         window = max(1, round(0.1 / accel.period))

@@ -1,51 +1,21 @@
-"""Faults that show in a sensor's own samples: a reading that sticks, and one that spikes."""
+"""Faults in the own samples of a three-axis sensor: an axis that sticks, spikes or jumps."""
 
 import math
 from collections import deque
 from typing import ClassVar
 
-from flightwatch.detection.checks.check import NOT_MULTIROTOR, Check, Need
+from flightwatch.detection.checks.check import Check, Need
+from flightwatch.detection.checks.stuck import Repeats
 from flightwatch.detection.flight import Flight
 from flightwatch.detection.symptom import Symptom
 from flightwatch.detection.tracks import Values
 
-_STUCK_NATS = 21.0
-"""A run of repeats is a fault when a working sensor would make it less than once in e to this power."""
 _SPIKE_STEPS = 7.0
 """In the channel's usual steps from one sample to the next."""
 _SPIKES = 4
 _STRONGEST_FIELD_T = 8e-5
 _LEAST_JUMP_T = 3e-6
 _SPIKES_WITHIN_S = 10.0
-
-
-class Repeats:
-    """How unlikely it is that a reading has stood still, given how often it does: some are held or coarse."""
-
-    __slots__ = ("_least", "_longest", "_moves", "_repeats", "run")
-
-    def __init__(self, least_chance: float) -> None:
-        self._least = least_chance
-        self._repeats = self._longest = self._moves = 0.0
-        self.run = 0
-
-    def stand(self, updates: int) -> float:
-        """The reading did not change in the newest of `updates` updates. Returns the evidence."""
-        self.run += 1
-        seen = min(updates - self.run, 200)
-        if seen < 10:
-            return 0.0
-        fade = 0.995 ** (updates - self.run - self._moves)
-        chance = (self._repeats * fade + 1) / (seen + 1) + self._least
-        surprise = -math.log(chance) * self.run / _STUCK_NATS
-        return min(surprise, self.run / (3 * self._longest + 2))
-
-    def move(self, updates: int) -> None:
-        """Ends a run."""
-        self._repeats = self._repeats * 0.995 ** (updates - self._moves) + self.run
-        self._moves = updates
-        self._longest = max(self._longest, self.run)
-        self.run = 0
 
 
 class _ThreeAxes(Check):
@@ -62,8 +32,8 @@ class _ThreeAxes(Check):
         self._spiking = Symptom(f"{self.spike_symptom}s", part=self.part)
         self.symptoms = (self._stuck, self._spike, self._spiking)
         self._row = flight.add_residuals(*(f"steps.{name}" for name in self._track.stream.channels))
-        self._axes = [Repeats(0.01) for _ in range(3)]
         self._whole = Repeats(0.0)
+        self._repeats = (Repeats(0.01), Repeats(0.01), Repeats(0.01), self._whole)
         self._is_standing = False
         self._last = self._track.last
         self._updates = 0
@@ -85,7 +55,7 @@ class _ThreeAxes(Check):
         self.flight.ring.put(self._row, (xx, yy, zz))  # the mean of a hop hides a spike from the autoencoder
         self._updates = updates = self._updates + 1
         if self._is_standing or not (xx and yy and zz):
-            self._judge_repeats((xx, yy, zz))
+            self._judge_repeats((xx, yy, zz, xx + yy + zz))
 
         usual_x, usual_y, usual_z = self._steps
         count = track.count
@@ -105,23 +75,22 @@ class _ThreeAxes(Check):
             usual_z + gain * (zz / count - usual_z),
         )
 
-    def _judge_repeats(self, steps: tuple[float, float, float]) -> None:
-        self._is_standing = not all(steps)
-        evidence = [0.0] * 4
-        for index, (repeats, step) in enumerate(
-            zip((*self._axes, self._whole), (*steps, any(steps)), strict=True)
-        ):
+    def _judge_repeats(self, steps: tuple[float, float, float, float]) -> None:
+        """The last of `steps` is of all three axes together."""
+        self._is_standing = 0.0 in steps
+        worst = 0.0
+        for repeats, step in zip(self._repeats, steps):  # noqa: B905 - strict is slower
             if not step:
-                evidence[index] = repeats.stand(self._updates)
+                worst = max(worst, repeats.stand(self._updates))
             elif repeats.run:
                 repeats.move(self._updates)
         # On the ground, a still vehicle's readings may well repeat.
-        self._stuck.evidence = max(evidence) if self._is_aloft() else 0.0
+        self._stuck.evidence = worst if worst and self._is_aloft() else 0.0
         if self._stuck.evidence:
-            standing = sorted(
-                (axis for axis in range(3) if not steps[axis]), key=lambda axis: -evidence[axis]
+            runs = zip(self._repeats, self._track.stream.channels, strict=False)
+            self._stuck.channels = tuple(
+                name for axis, name in sorted(runs, key=lambda run: -run[0].run) if axis.run
             )
-            self._stuck.channels = tuple(self._track.stream.channels[axis] for axis in standing)
 
     def _is_aloft(self) -> bool:
         return self.phase.is_flying if self.flight.airframe == "multirotor" else self.phase.is_clear
@@ -133,6 +102,9 @@ class _ThreeAxes(Check):
         if not self.phase.is_clear:  # the ground is bumpy
             return
         for age in range(2, min(self._track.count + 2, len(recent) - 1)):
+            (x0, y0, z0), (x, y, z) = recent[-age - 1], recent[-age]
+            if max(abs(x - x0) / usual[0], abs(y - y0) / usual[1], abs(z - z0) / usual[2]) <= _SPIKE_STEPS:
+                continue
             samples = (recent[-age - 2], recent[-age - 1], recent[-age], recent[1 - age])
             steps = [
                 max(step, abs(before - earlier) / 3)
@@ -187,13 +159,13 @@ class MagSamples(_ThreeAxes):
         self._disturbed_at = now
 
     def update(self, now: float) -> None:
-        self._step.evidence *= 0.95
-        super().update(now)
+        _ThreeAxes.update(self, now)
+        step = self._step
+        if step.evidence:
+            step.evidence = step.evidence * 0.95 if step.evidence > 0.1 else 0.0
         # A compass that has stalled, or sits in the motors' field, leaps with nothing new gone wrong.
-        recent = self._track.recent
-        if (
-            self._whole.run > 1
-            or math.hypot(*recent[-min(len(recent), self._track.count + 3)]) > _STRONGEST_FIELD_T
+        if self._whole.run > 1 or (
+            math.hypot(*self._track.previous) > _STRONGEST_FIELD_T and not self._suspect
         ):
             self._disturbed_at = now
 
@@ -202,7 +174,11 @@ class MagSamples(_ThreeAxes):
     ) -> None:
         """A jump that stays is a fault too, for the field cannot turn that fast."""
         super()._judge_jump(before, jumped, after, steps, now)
-        if self._track.period > 0.15 or now - self._disturbed_at < 8:
+        if (
+            self._track.period > 0.15
+            or math.hypot(*before) > _STRONGEST_FIELD_T
+            or now - self._disturbed_at < 8
+        ):
             return
         turned = (
             math.hypot(*self.flight.tracks["gyro"].value) * max(self._track.period, 0.1) * math.hypot(*before)
@@ -213,41 +189,3 @@ class MagSamples(_ThreeAxes):
             for old, value, new, step in zip(before, jumped, after, steps, strict=True)
         ]
         self._blame(self._step, sizes)
-
-
-class _OneAxis(Check):
-    symptom: ClassVar[str]
-    channel: ClassVar[str]
-    part: ClassVar[str]
-
-    def __init__(self, flight: Flight, now: float) -> None:
-        super().__init__(flight, now)
-        self._track = flight.tracks[self.needs[0].stream]
-        self._stuck = Symptom(self.symptom, (self.channel,), self.part)
-        self.symptoms = (self._stuck,)
-        self._repeats = Repeats(0.02)
-        self._last = self._track.last
-        self._updates = 0
-
-    def update(self, now: float) -> None:
-        track = self._track
-        self._updates += 1
-        if track.last == self._last and track.samples.count(self._last) == track.count:
-            self._stuck.evidence = self._repeats.stand(self._updates) * self.phase.is_clear
-        elif self._repeats.run:
-            self._repeats.move(self._updates)
-            self._stuck.evidence = 0.0
-        self._last = track.last
-
-
-class BaroSamples(_OneAxis):
-    subsystem = "barometer"
-    needs = (Need("baro", 0.8, 4),)
-    symptom, channel, part = "baro_stuck", "baro", "barometer"
-
-
-class PitotSamples(_OneAxis):
-    subsystem = "airspeed"
-    airframes = NOT_MULTIROTOR
-    needs = (Need("pitot", 0.8, 4),)
-    symptom, channel, part = "airspeed_stuck", "airspeed", "airspeed sensor"

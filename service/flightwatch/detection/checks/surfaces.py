@@ -55,7 +55,7 @@ class _Authority:
     """One aileron of two that sticks halves the roll rate for a given error. This adds up the shortfall."""
 
     def __init__(self) -> None:
-        self._gauge = Gauge(0.072, 1.1, delay_s=4)
+        self._gauge = Gauge(0.072, 1.7, delay_s=4)
         self._delayed = self._error = self._rate = self._fastest = self._shortfall = 0.0
         self._error_squared = self._error_by_rate = 0.0
         self._lessons: deque[tuple[float, float, float]] = deque()
@@ -71,8 +71,8 @@ class _Authority:
         weight = max(-0.6, min(usual, 0.6))
         if abs(rate) > self._fastest:
             self._fastest = abs(rate)
-        if abs(usual) > 2 * self._fastest:  # it may never have been able to
-            usual = math.copysign(2 * self._fastest, usual)
+        if abs(usual) > 1.4 * self._fastest:  # it may never have been able to
+            usual = math.copysign(1.4 * self._fastest, usual)
         if abs(rate) > _BRISK or leap > 0.7:
             self._brisk_at = now
         shortfall = self._shortfall * (1 - dt / 10) + dt * weight * (0.82 * usual - rate)
