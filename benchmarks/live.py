@@ -188,7 +188,7 @@ def bad_link(data: Path, every: int) -> Row:
         chance, frames = random.Random(number), [frame for _, frame in tlog_records.__wrapped__(path)]
         bad += len(Watcher().receive(everything(frames, chance), chance))
         clean += len(Watcher().receive(frames, chance))
-    what = f"alarms in {len(healthy)} healthy flights with 20 % loss, outages, repeats, reordering and bit errors"
+    what = f"alarms in {len(healthy)} healthy flights over a link with every fault at once"
     return Row(what, str(bad), f"{clean} (a clean link)", "0", bad == 0)
 
 

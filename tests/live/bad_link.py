@@ -1,7 +1,5 @@
 """What a bad link does to frames, and the service's loop behind such a link."""
 
-
-
 from flightwatch.bundle import load_bundle
 from flightwatch.config import Config
 from flightwatch.live.mavlink.link import MavlinkLink

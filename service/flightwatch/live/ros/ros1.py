@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import threading
 import time
 from collections import deque
 from typing import Any
@@ -19,6 +20,7 @@ class Ros1Graph(Graph):
         self._rospy = import_client("rospy", _REMEDY)
         self._rosgraph = import_client("rosgraph", _REMEDY)
         self._generate = functools.cache(import_client("genpy.dynamic", _REMEDY).generate_dynamic)
+        self._generating = threading.Lock()
         self._queue: deque[Received] = deque(maxlen=10 * QUEUE_DEPTH)
         self._subscribers: dict[str, Any] = {}
         self._published: dict[str, str] = {}
@@ -65,7 +67,8 @@ class Ros1Graph(Graph):
     def _receive(self, raw: Any, topic: str) -> None:
         """Publishers send their message definitions, so no message package need be installed."""
         header = raw._connection_header
-        message = self._generate(header["type"], header["message_definition"])[header["type"]]()
+        with self._generating:  # each connection has a thread, and genpy's generator has global state
+            message = self._generate(header["type"], header["message_definition"])[header["type"]]()
         self.dropped += len(self._queue) == self._queue.maxlen
         self._queue.append((time.monotonic(), topic, message.deserialize(raw._buff)))
 
