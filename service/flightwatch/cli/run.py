@@ -58,6 +58,9 @@ def command(
     **link: Any,
 ) -> int:
     """Watch a vehicle until stopped, tell its pilot of faults, and serve the alerts."""
+    from flightwatch.live import memory
+
+    memory.be_frugal()
     from flightwatch.config import load_config
     from flightwatch.live import service
     from flightwatch.live.recorder import Recorder

@@ -18,6 +18,7 @@ import click
 from flightwatch.alerts.alert import AlertEvent
 from flightwatch.bundle import Bundle, load_bundle
 from flightwatch.errors import BundleError
+from flightwatch.live import memory
 from flightwatch.live.runner import EngineDiedError, Runner
 from flightwatch.live.systemd import Watchdog
 from flightwatch.outputs.board import Board
@@ -92,6 +93,7 @@ def run_until_stopped(runner: Runner) -> int:
     # Every datagram that we read lets a busy HTTP thread take the interpreter for this long.
     sys.setswitchinterval(0.0005)
     gc.freeze()  # a full collection of all that was imported would stall scoring for 50 ms
+    memory.give_back()  # what loading the networks left behind
     watchdog = Watchdog()
     try:
         while not signals:

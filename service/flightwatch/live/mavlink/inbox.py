@@ -8,7 +8,7 @@ from flightwatch.live.pacing import BLIND_PAUSE_S
 
 _PIECE_BYTES = 4096
 _CROWDED_BYTES = 3500  # a serial port hands over 4095 at most
-_MOST_BYTES = 2 << 20
+_MOST_BYTES = 1 << 20
 _SHORTEST_PAUSE_S = 0.001
 _IDLE_S = 0.4
 
