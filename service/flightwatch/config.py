@@ -70,7 +70,7 @@ def load_config(path: Path | None, msg_paths: Sequence[Path] = ()) -> Config:
             text = file.read(_MAX_FILE_BYTES + 1)
         if len(text) > _MAX_FILE_BYTES:
             raise ConfigError("it is over 1 MB, too large for a config file")
-        return _parse(tomli.loads(text), path.parent, tuple(msg_paths))
+        return _checked(_parse(tomli.loads(text), path.parent, tuple(msg_paths)))
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
@@ -79,6 +79,20 @@ def load_config(path: Path | None, msg_paths: Sequence[Path] = ()) -> Config:
         raise ConfigError(f"{path}: it is not valid TOML: {error}") from error
     except ConfigError as error:
         raise ConfigError(f"{path}: {error}") from error
+
+
+def _checked(config: Config) -> Config:
+    """Against the sources' own tables, which import this module and are slow to load."""
+    if config.fields_from("mavlink"):
+        from flightwatch.sources.mavlink.custom import custom_rules
+
+        custom_rules(config)
+    for own, usual in config.ros_topics.items():
+        from flightwatch.sources.ros.topics import origin_of
+
+        if origin_of(own, config) is None:
+            raise ConfigError(f"ros.topics: {usual!r} is not a topic that flightwatch reads")
+    return config
 
 
 def _parse(document: dict[str, Any], folder: Path, msg_paths: tuple[Path, ...]) -> Config:
@@ -148,6 +162,9 @@ def _custom_field(name: str, origin: Origin, value: object) -> CustomField:
         (other, wanted if isinstance(wanted, str) else _number(wanted, f"{key}.where.{other}"))
         for other, wanted in _table(entry.get("where", {}), f"{key}.where").items()
     )
+    for other, _ in where:
+        if not _FIELD.fullmatch(f"{match[1]}.{other}"):
+            raise ConfigError(f"{key}.where: {other!r} is not a field's name")
     scale = _number(entry.get("scale", 1), f"{key}.scale")
     offset = _number(entry.get("offset", 0), f"{key}.offset")
     return CustomField(CUSTOM_PREFIX + name, origin, match[1], match[2], scale, offset, where)

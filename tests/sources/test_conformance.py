@@ -125,6 +125,7 @@ def test_progress_rises(recording):
 def test_memory_does_not_grow_with_length(source, tmp_path, monkeypatch):
     monkeypatch.setattr("flightwatch.sources.files._CHUNK_BYTES", 4096)
     monkeypatch.setattr("flightwatch.sources.ros.bags._MESSAGES_PER_BATCH", 64)
+    monkeypatch.setattr("flightwatch.sources.table.reader._ROWS_PER_BATCH", 32)
 
     def peak(seconds):
         path = tmp_path / str(seconds)
@@ -139,5 +140,4 @@ def test_memory_does_not_grow_with_length(source, tmp_path, monkeypatch):
         finally:
             tracemalloc.stop()
 
-    seconds = 12 if source == "csv" else 6
-    assert peak(3 * seconds) < 1.5 * peak(seconds)
+    assert peak(18) < peak(6) + 150_000  # the samples of those 12 seconds would take over 400 kB

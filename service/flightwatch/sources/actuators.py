@@ -10,7 +10,7 @@ _LEVELS = {us: min(max(us - 1000, 0), 1000) / 1000 for us in range(500, 2501)}
 _UNUSED = (UNUSED_OUTPUT,) * MAX_OUTPUTS
 
 
-def pulse_outputs(time: float, *pulses_us: float) -> tuple[Sample, ...]:
+def pulse_outputs(time: float, pulses_us: Sequence[float]) -> tuple[Sample, ...]:
     """Unused outputs at the end are left out, four at a time."""
     used = 16 if any(pulses_us[8:]) else 8 if any(pulses_us[4:8]) else 4
     return ((time, "output", tuple(map(_LEVELS.get, pulses_us[:used], _UNUSED))),)  # type: ignore[arg-type]

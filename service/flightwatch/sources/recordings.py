@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from flightwatch.config import Config
+from flightwatch.config import Config, CustomField, Origin
 from flightwatch.errors import SourceError
 from flightwatch.sources.files import Progress, bag_parts
 from flightwatch.sources.mavlink.frames import holds_tlog_records
-from flightwatch.telemetry.samples import Batch
+from flightwatch.telemetry.samples import NOTICE, Batch
 
 _HEAD_BYTES = 1 << 16
 _USUAL_SUFFIXES = (".tlog", ".ulg", ".bin", ".bag", ".db3", ".mcap", ".fwrec")
@@ -23,6 +23,8 @@ class Format:
     """Takes the start of a file."""
     reader: str
     """`module:function`, imported only when needed: start-up time counts."""
+    origin: Origin | None = None
+    """Under which name the config file gives its custom fields."""
 
 
 def _starts(pattern: bytes) -> Callable[[bytes], object]:
@@ -39,21 +41,26 @@ _ROS2_BAG = Format(
     "ROS 2 bag",
     _starts(rb"\x89MCAP0\r\n|SQLite format 3\0.*CREATE TABLE topics|\x28\xb5\x2f\xfd"),
     "ros.bags:read_bag",
+    "ros",
 )
 _FORMATS = (
-    Format("ULog", _starts(rb"ULog\x01\x12\x35"), "px4.ulog:read_ulog"),
-    Format("ROS 1 bag", _starts(rb"#ROSBAG V2\.0\n"), "ros.bags:read_bag"),
+    Format("ULog", _starts(rb"ULog\x01\x12\x35"), "px4.ulog:read_ulog", "ulog"),
+    Format("ROS 1 bag", _starts(rb"#ROSBAG V2\.0\n"), "ros.bags:read_bag", "ros"),
     _ROS2_BAG,
     Format("flightwatch recording", _starts(rb"flightwatch recording "), "recorded:read_recorded"),
-    Format("DataFlash", _starts(rb"\xa3\x95\x80"), "dataflash.binary:read_binary_dataflash"),
-    Format("tlog", holds_tlog_records, "mavlink.tlog:read_tlog"),
+    Format("DataFlash", _starts(rb"\xa3\x95\x80"), "dataflash.binary:read_binary_dataflash", "dataflash"),
+    Format("tlog", holds_tlog_records, "mavlink.tlog:read_tlog", "mavlink"),
     Format(
-        "DataFlash", _starts(rb".*?\xa3\x95\x80.{86}\xa3\x95\x80"), "dataflash.binary:read_binary_dataflash"
+        "DataFlash",
+        _starts(rb".*?\xa3\x95\x80.{86}\xa3\x95\x80"),
+        "dataflash.binary:read_binary_dataflash",
+        "dataflash",
     ),
     Format(
         "DataFlash text",
         _starts(rb".{0,4096}?\bFMT, ?\d+, ?\d+, ?\w+,"),
         "dataflash.text:read_text_dataflash",
+        "dataflash",
     ),
     Format("CSV", _is_table, "table.reader:read_csv"),
 )
@@ -122,11 +129,27 @@ def format_of(path: Path) -> Format:
 
 
 def read_recording(path: Path, config: Config, progress: Progress | None = None) -> Iterator[Batch]:
-    module, function = format_of(path).reader.split(":")
+    """Gives at least one sample, or raises a SourceError that starts with the path."""
+    found = format_of(path)
+    module, function = found.reader.split(":")
     read = getattr(importlib.import_module(f"flightwatch.sources.{module}"), function)
+    expected = [field for field in config.custom_fields if field.origin == found.origin]
     try:
-        yield from read(path, config, progress or (lambda fraction: None))
+        yield from _noting_absent(expected, read(path, config, progress or (lambda fraction: None)))
     except OSError as error:
         raise SourceError(f"{path}: {error.strerror or error}") from error
     except SourceError as error:
         raise SourceError(f"{path}: {error}") from error
+
+
+def _noting_absent(expected: list[CustomField], batches: Iterable[Batch]) -> Iterator[Batch]:
+    """A slip in the config file must not pass for a channel that is watched and well."""
+    last = None
+    for batch in batches:
+        if expected and batch.samples:
+            last, names = batch, {name for _, name, _ in batch.samples}
+            expected = [field for field in expected if field.stream not in names]
+        yield batch
+    if last and expected:
+        texts = (f"{f.stream} is not read: the recording has no {f.message}.{f.path}" for f in expected)
+        yield Batch(last.vehicle, [(last.samples[-1][0], NOTICE, (text,)) for text in texts])

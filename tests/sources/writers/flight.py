@@ -1,4 +1,4 @@
-"""The truth, in SI units, forward-right-down and north-east-down. No two axes share a value or a sign pattern."""
+"""The truth, in SI units, forward-right-down and north-east-down. No two axes share a value."""
 
 import math
 

@@ -39,8 +39,8 @@ DEFINITIONS = {
     "mavros_msgs/msg/ESCTelemetryItem": "float32 temperature\nfloat32 current\nint32 rpm",
     "mavros_msgs/msg/ESCTelemetry": _HEADER + "ESCTelemetryItem[] esc_telemetry",
     "mavros_msgs/msg/Mavlink": _HEADER
-    + "uint8 magic\nuint8 len\nuint8 incompat_flags\nuint8 compat_flags\nuint8 seq\nuint8 sysid\nuint8 compid\n"
-    + "uint32 msgid\nuint16 checksum\nuint64[] payload64",
+    + "uint8 magic\nuint8 len\nuint8 incompat_flags\nuint8 compat_flags\nuint8 seq\nuint8 sysid\n"
+    + "uint8 compid\nuint32 msgid\nuint16 checksum\nuint64[] payload64",
     "ardupilot_msgs/msg/Status": _HEADER + "uint8 vehicle_type\nuint8 mode\nbool armed\nbool flying",
     "px4_msgs/msg/EscReport": "int32 esc_rpm\nfloat32 esc_current\nfloat32 esc_temperature",
     **{px4_type(topic): _as_msg(fields) for topic, (fields, _) in ulog.FORMATS.items()},
@@ -194,12 +194,26 @@ def mavlink(seconds):
 def _write(writer, messages, is_ros1):
     types, connections = store(is_ros1), {}
     serialize = types.serialize_ros1 if is_ros1 else types.serialize_cdr
+    latest = {}
+
+    def serialized(topic, name, values):
+        """Most messages differ from their topic's last only in the stamp, which every type has at byte 4."""
+        rest = {key: value for key, value in values.items() if key not in ("header", "timestamp")}
+        if "payload64" in rest or latest.get(topic, [None])[0] != rest:
+            latest[topic] = (rest, bytes(serialize(build(types, name, values), name)))
+            return latest[topic][1]
+        if "header" in values:
+            stamp = struct.pack("<II", *values["header"]["stamp"].values())
+        else:
+            stamp = struct.pack("<Q", values["timestamp"])
+        return latest[topic][1][:4] + stamp + latest[topic][1][12:]
+
     with writer:
         for time, topic, name, values in messages:
             if topic not in connections:
                 connections[topic] = writer.add_connection(topic, name, typestore=types)
             recorded_ns = f.UNIX_S * 10**9 + round(time * 1e6) * 1000
-            writer.write(connections[topic], recorded_ns, serialize(build(types, name, values), name))
+            writer.write(connections[topic], recorded_ns, serialized(topic, name, values))
             # Small chunks, so that a small MCAP file has several.
             storage = getattr(writer, "storage", None)
             if hasattr(storage, "close_chunk") and storage.chunk.bio.tell() > CHUNK_BYTES:

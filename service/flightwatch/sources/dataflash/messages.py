@@ -11,8 +11,8 @@ from flightwatch.sources.rules import Rule, scaled
 from flightwatch.sources.units import DEGREE, GAUSS, north_east, signed_radians
 from flightwatch.telemetry.samples import AUTOPILOT_WARNING, MODE, UTC, Sample
 
-TEXT_FIELDS = frozenset({("MSG", "Message"), ("PARM", "Name"), ("MODE", "Mode")})
-"""The only fields that these rules accept as text."""
+TEXT_FIELDS = frozenset({("MSG", "Message"), ("PARM", "Name"), ("NVF", "Name"), ("MODE", "Mode")})
+"""The only fields that may be text. NVF holds named values, which a custom channel picks by name."""
 
 _IMU = "GyrX GyrY GyrZ AccX AccY AccZ"
 _FILTERS = ("XKF1", "NKF1", "EKF1")
@@ -83,7 +83,7 @@ class DataFlashMessages:
             Rule("height_error", "NTUN", "AltE|AltErr", scaled("height_error")),
             Rule("airspeed_error", "NTUN", "AsE|AspdE|ArspdErr", scaled("airspeed_error")),
             *(
-                Rule("output", name, " ".join(f"{column}{n + 1}" for n in range(count)), pulse_outputs)
+                Rule("output", name, " ".join(f"{column}{n + 1}" for n in range(count)), _outputs)
                 for name, column in (("RCOU", "C"), ("RCOU", "Ch"), ("RCOU", "Chan"), ("MOT", "Mot"))
                 for count in (14, 12, 8, 6, 4)
             ),
@@ -182,6 +182,10 @@ def _attitude(time: float, roll: float, pitch: float, yaw: float) -> Iterable[Sa
 
 def _motion(time: float, *fields: float) -> Iterable[Sample]:
     return (time, "velocity", fields[:3]), (time, "position", fields[3:])
+
+
+def _outputs(time: float, *pulses_us: float) -> Iterable[Sample]:
+    return pulse_outputs(time, pulses_us)
 
 
 def _plane_state(time: float, armed: float, flying: float) -> Iterable[Sample]:

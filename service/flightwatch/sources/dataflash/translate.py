@@ -40,9 +40,7 @@ class RowFormat:
 
     def numbers(self, fields: Sequence[str]) -> Getter | None:
         """A getter, unless a field is text where a rule needs a number."""
-        if any(field in self._texts and (self.name, field) not in TEXT_FIELDS for field in fields[:1]):
-            return None
-        if not self.name.startswith("NV") and self._texts.intersection(fields[1:]):
+        if any(field in self._texts and (self.name, field) not in TEXT_FIELDS for field in fields):
             return None
         return self._getter(fields)
 

@@ -1,5 +1,6 @@
 """Find MAVLink 1 and 2 frames in a byte stream, check them, and unpack the wanted ones."""
 
+import functools
 import re
 from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
@@ -48,6 +49,7 @@ _SHORTEST_FRAME = 8
 _ZEROS = bytes(255)
 
 
+@functools.cache
 def layout_of(name: str) -> Layout:
     message = MESSAGES[name]
     types = dict(zip(message.fieldnames, message.fieldtypes, strict=True))
@@ -64,8 +66,11 @@ def columns_of(name: str, fields: Sequence[str]) -> list[str]:
     return [column for field in fields for column in columns if field in (column, column.partition("[")[0])]
 
 
-def _unpacker(name: str, fields: Sequence[str]) -> tuple[Unpack | None, int]:
+@functools.cache
+def _unpacker(name: str, fields: tuple[str, ...]) -> tuple[Unpack | None, int]:
     """With the payload's length up to the last of `fields`."""
+    if not fields:
+        return Layout(()).unpacker(()), 0
     layout, columns = layout_of(name), columns_of(name, fields)
     last = max((layout.columns[column][0] for column in columns), default=0)
     return layout.unpacker(columns), min(
@@ -97,7 +102,7 @@ class FrameDecoder:
         self._next = prefix
         self._messages: dict[int, tuple[bytes, str, Unpack | None, int]] = {}
         for name, message in MESSAGES.items():
-            unpack, size = _unpacker(name, wanted[name]) if name in wanted else (None, 0)
+            unpack, size = _unpacker(name, tuple(wanted[name])) if name in wanted else (None, 0)
             self._messages[message.id] = (bytes([message.crc_extra]), name, unpack, size)
 
     def decode(self, data: bytes, *, last: bool = False) -> list[Frame]:

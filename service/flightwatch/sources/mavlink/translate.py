@@ -257,7 +257,7 @@ class MavlinkTranslator:
         if self._identity.is_px4:
             self._samples += self._banks.outputs(self.now, fields[8], fields[:8] + fields[9:])
         elif fields[8] == 0:
-            self._samples += pulse_outputs(self.now, *fields[:8], *fields[9:])
+            self._samples += pulse_outputs(self.now, fields[:8] + fields[9:])
 
     def _global_position_int(self, fields: Fields) -> None:
         ms, latitude, longitude, height_mm, north, east, down = fields

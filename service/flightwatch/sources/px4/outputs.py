@@ -36,5 +36,5 @@ class OutputBanks:
         elif self._full_scale is None and sum(1 < value < _SHORTEST_PULSE_US for value in values) >= 2:
             self._full_scale = _DSHOT_FULL
         if self._full_scale is None:
-            return pulse_outputs(time, *[value // 1 for value in values])
+            return pulse_outputs(time, [value // 1 for value in values])
         return ((time, "output", tuple([value / self._full_scale for value in values[:MAX_OUTPUTS]])),)

@@ -26,6 +26,7 @@ from flightwatch.telemetry.samples import AUTOPILOT_WARNING, FIRMWARE, RECORD_TI
 _FILE_HEADER_BYTES = 16
 _MOST_DEFINITION_BYTES = 4 << 20
 _LARGEST_RECORD = 10_000
+_MOST_HEADERS = 4096
 _DEEPEST_NESTING = 4
 _LONGEST_LOG_S = 1e7
 _DATA, _SUBSCRIPTION, _TEXT, _TAGGED_TEXT = b"DALC"
@@ -35,14 +36,6 @@ _WARNING_LEVELS = b"01234"
 _HEADER = struct.Struct("<HBH")  # size, kind and, in a data record, its subscription
 _STAMP = struct.Struct("<Q")
 _DATA_HEADER = re.compile(rb"(?=.[\0-\x27]D)", re.DOTALL)
-
-
-class _Subscription:
-    __slots__ = ("bindings", "instance", "layout", "name", "sizes")
-
-    def __init__(self, name: str, instance: int, layout: Layout, sizes: range) -> None:
-        self.name, self.instance, self.layout, self.sizes = name, instance, layout, sizes
-        self.bindings: list[tuple[Unpack, Convert]] | None = None
 
 
 def read_ulog(path: Path, config: Config, progress: Progress) -> Iterator[Batch]:
@@ -121,8 +114,10 @@ class _Walker:
 
     def __init__(self, formats: dict[str, Any], binder: Binder[Unpack], start: float) -> None:
         self._formats, self._binder, self._start = formats, binder, start
-        self._subscriptions: dict[int, _Subscription] = {}
+        self._subscriptions: dict[int, tuple[str, int]] = {}
         self._layouts: dict[str, tuple[Layout, range] | None] = {}
+        self._known: dict[bytes, tuple[int, list[tuple[Unpack, Convert]]]] = {}
+        """By a data record's header, which is the same for all of a topic: its whole size, and its rules."""
         self._rest = b""
         self._is_lost = False
 
@@ -130,64 +125,66 @@ class _Walker:
         data = self._rest + chunk
         size = len(data)
         # A record is whole only if a sound header follows it, so the end of a piece waits for the next.
-        stop = size - (2 * _LARGEST_RECORD if chunk else _HEADER.size)
-        subscriptions, read_header, read_stamp = self._subscriptions, _HEADER.unpack_from, _STAMP.unpack_from
+        stop = size - (_LARGEST_RECORD + 2 * _HEADER.size if chunk else _HEADER.size)
+        known, read_stamp = self._known, _STAMP.unpack_from
         start, latest = self._start, self._start + _LONGEST_LOG_S
         samples: list[Sample] = []
         at = self._find_data(data, 0, stop) if self._is_lost else 0
         while at <= stop:
-            length, kind, number = read_header(data, at)
-            end = at + 3 + length
-            if kind == _DATA and (topic := subscriptions.get(number)) and length in topic.sizes:
-                bindings = topic.bindings
-                if bindings is None:
-                    bindings = topic.bindings = self._binder.bind(
-                        topic.name, topic.instance, topic.layout.unpacker
-                    )
-                if (
-                    bindings
-                    and end <= size
-                    and (end + 2 >= size or data[end + 2] == _DATA or _is_sound(data, end))
-                ):
-                    time = read_stamp(data, at + 5)[0] * 1e-6
-                    if time < latest:
-                        if time < start:  # a topic's last value from before logging began
-                            time = start
-                        for unpack, convert in bindings:
-                            samples += convert(time, *unpack(data, at + 5))
-            elif end <= size and _is_sound(data, at) and (end + 2 >= size or _is_sound(data, end)):
-                if kind == _SUBSCRIPTION:
-                    self._subscribe(data[at + 3 : end])
-                elif kind in (_TEXT, _TAGGED_TEXT):
-                    samples += self._warning(data[at + 3 : end], 1 if kind == _TEXT else 3)
-            else:
-                end = self._find_data(data, at + 1, stop)
-            at = end
+            body = at + 5
+            try:
+                length, bindings = known[data[at:body]]
+            except KeyError:
+                at = self._meet(data, at, stop, samples)
+                continue
+            at += length
+            if not bindings:
+                continue
+            if not (data[at + 2] == _DATA or _is_sound(data, at) if at + 2 < size else at <= size):
+                at = self._find_data(data, body, stop)
+            elif (time := read_stamp(data, body)[0] * 1e-6) < latest:
+                if time < start:  # a topic's last value from before logging began
+                    time = start
+                for unpack, convert in bindings:
+                    samples += convert(time, *unpack(data, body))
         self._rest = data[at:]
         return samples
 
-    def _find_data(self, data: bytes, start: int, stop: int) -> int:
-        """After damage, the next data record whose size fits its topic."""
-        self._is_lost = False
-        for match in _DATA_HEADER.finditer(data, start):
-            if match.start() > stop:
-                break
-            length, _, number = _HEADER.unpack_from(data, match.start())
-            if (topic := self._subscriptions.get(number)) and length in topic.sizes:
-                return match.start()
-        self._is_lost = bool(self._subscriptions)
-        if not self._is_lost:  # damage among the definitions: try each byte, for the subscriptions' sake
-            return start
-        return max(start, stop + 1)
+    def _meet(self, data: bytes, at: int, stop: int, samples: list[Sample]) -> int:
+        """A topic's first record, a record of another kind, or damage. Gives the offset to go on from."""
+        length, kind, number = _HEADER.unpack_from(data, at)
+        end = at + 3 + length
+        if end > len(data) or not _is_sound(data, at) or not (end + 3 > len(data) or _is_sound(data, end)):
+            return self._find_data(data, at + 1, stop)
+        if kind == _SUBSCRIPTION and length > 3:
+            subscription = (text_of(data[at + 6 : end]), data[at + 3])
+            self._subscriptions.setdefault(data[at + 4] | data[at + 5] << 8, subscription)
+        elif kind in (_TEXT, _TAGGED_TEXT):
+            samples += self._warning(data[at + 3 : end], 1 if kind == _TEXT else 3)
+        elif kind == _DATA and number in self._subscriptions and len(self._known) < _MOST_HEADERS:
+            name, instance = self._subscriptions[number]
+            bindings = []
+            if self._binder.wants(name):
+                if name not in self._layouts:
+                    self._layouts[name] = self._layout(name)
+                found = self._layouts[name]
+                if found is None or length not in found[1]:
+                    return end
+                bindings = self._binder.bind(name, instance, found[0].unpacker)
+            self._known[data[at : at + _HEADER.size]] = (3 + length, bindings)
+            return at
+        return end
 
-    def _subscribe(self, body: bytes) -> None:
-        name = text_of(body[3:])
-        if name not in self._formats:
-            return
-        if name not in self._layouts:
-            self._layouts[name] = self._layout(name)
-        if found := self._layouts[name]:
-            self._subscriptions.setdefault(body[1] | body[2] << 8, _Subscription(name, body[0], *found))
+    def _find_data(self, data: bytes, start: int, stop: int) -> int:
+        """After damage, the next data record with a header that has been seen before."""
+        self._is_lost = False
+        if not self._known:  # the subscriptions may be yet to come, so try each byte
+            return start
+        for match in _DATA_HEADER.finditer(data, start):
+            if match.start() <= stop and data[match.start() : match.start() + _HEADER.size] in self._known:
+                return match.start()
+        self._is_lost = True
+        return max(start, stop + 1)
 
     def _layout(self, name: str) -> tuple[Layout, range] | None:
         """With the sizes that a record may have: padding at its end need not be logged."""

@@ -23,6 +23,7 @@ from flightwatch.sources.ros.storage import ZSTD_MAGIC, Storage, Topic, decompre
 from flightwatch.sources.ros.topics import absolute, assign_topics
 from flightwatch.sources.ros.translate import RosTranslator
 from flightwatch.telemetry.samples import NOTICE, RECORD_TIME, Batch, Sample
+from flightwatch.telemetry.streams import CUSTOM_PREFIX
 
 Decoded = tuple[int, str, Any]
 """(when it was recorded in nanoseconds, its topic, the message)."""
@@ -137,9 +138,6 @@ class _Bag:
             yield f"Messages that do not fit their definition were skipped, on {names}"
         if self.is_damaged:
             yield "The bag is cut or damaged, and only its sound part was read"
-        for field in self._config.fields_from("ros"):
-            if absolute(field.message) not in map(absolute, self.topics):
-                yield f"{field.stream} is not read: the bag has no topic {field.message}"
 
 
 def _in_batches(messages: Iterator[Decoded]) -> Iterator[list[Decoded]]:
@@ -179,9 +177,7 @@ def _from_mavlink(bag: _Bag, config: Config) -> Iterator[Batch]:
                     s for _, topic, message in run for s in translator.translate(topic, message, now)
                 ]
                 own = [
-                    (now, name, values)
-                    for _, name, values in translated
-                    if name.startswith(("custom.", NOTICE))
+                    (now, name, values) for _, name, values in translated if name.startswith(CUSTOM_PREFIX)
                 ]
                 yield Batch(vehicle, own)
 

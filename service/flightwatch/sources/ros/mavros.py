@@ -135,7 +135,7 @@ class MavrosTopics:
 
     def _outputs(self, time: float, channels: Sequence[int]) -> Iterable[Sample]:
         pulses = list(map(int, channels))
-        samples = list(pulse_outputs(time, *pulses)) if pulses else []
+        samples = list(pulse_outputs(time, pulses)) if pulses else []
         if self._votes < _SURE_VOTES and self._airframe in ("unknown", "multirotor"):
             motors, votes = _motors_in_step(pulses)
             self._votes = self._votes + votes if motors >= 4 else 0

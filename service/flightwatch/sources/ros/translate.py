@@ -14,7 +14,7 @@ from flightwatch.config import Config
 from flightwatch.sources.layout import Fields
 from flightwatch.sources.ros.topics import PUBLISHERS, absolute, assign_topics, origin_of
 from flightwatch.sources.rules import Binder, Convert, custom_rule
-from flightwatch.telemetry.samples import NOTICE, Sample
+from flightwatch.telemetry.samples import Sample
 
 __all__ = ["RosTranslator", "assign_topics"]
 
@@ -41,19 +41,18 @@ class RosTranslator:
         self.now: float | None = None
         """The latest stamp."""
         self._config = config
-        self._custom = [custom_rule(field, absolute(field.message)) for field in config.fields_from("ros")]
+        custom = [custom_rule(field, absolute(field.message)) for field in config.fields_from("ros")]
         rules = [
             replace(r, message=f"{name}:{r.message}") for name, make in PUBLISHERS.items() for r in make()
         ]
         self._ranks = {rule.message: rank for rank, rule in reversed(list(enumerate(rules)))}
-        self._binder: Binder[Getter] = Binder([*rules, *self._custom])
+        self._binder: Binder[Getter] = Binder([*rules, *custom])
         self._topics: dict[str, _Topic] = {}
         self._leader: tuple[int, _Topic] | None = None
 
     def translate(self, topic: str, message: Any, received_s: float | None = None) -> list[Sample]:
         """`received_s` serves as the time only until a message with a stamp has come."""
         known = self._topics.get(topic)
-        is_new = known is None
         if known is None:
             known = self._topics[topic] = self._meet(topic, message)
         samples: list[Sample] = []
@@ -66,8 +65,6 @@ class RosTranslator:
                     samples += convert(time, *get(message))
         except _MISFITS:  # a familiar name on another type, or an array that is shorter this time
             return []
-        if is_new:
-            samples += [(time, NOTICE, (text,)) for text in self._missing_fields(topic, message)]
         return samples
 
     def _meet(self, topic: str, message: Any) -> _Topic:
@@ -79,13 +76,6 @@ class RosTranslator:
         if known.stamp(message) and (self._leader is None or rank < self._leader[0]):
             self._leader = (rank, known)
         return known
-
-    def _missing_fields(self, topic: str, message: Any) -> list[str]:
-        return [
-            f"{rule.gives} is not read: {topic} has no field {rule.fields}"
-            for rule in self._custom
-            if rule.message == absolute(topic) and _getter(message, rule.fields.split()) is None
-        ]
 
     def _time(self, topic: _Topic, stamp: float, received_s: float | None) -> float | None:
         """The best topic, usually the IMU's, keeps the time. One on another clock is shifted onto it."""

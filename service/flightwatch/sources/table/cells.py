@@ -3,6 +3,7 @@
 import math
 import re
 import statistics
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from itertools import pairwise
@@ -18,7 +19,7 @@ _WORDS = {
     **dict.fromkeys(("true", "yes"), 1.0),
     **dict.fromkeys(("false", "no"), 0.0),
 }
-_TIDY = str.maketrans({"\u2212": "-", "\xa0": " ", "\u202f": " ", "'": " ", "\u2019": " "})
+_TIDY = str.maketrans({"\u2212": "-", "'": " ", "\u2019": " "})
 _GROUPED = {
     mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(?:[ {mark}]\d{{3}})+(?:[^\d{mark}]\d*)?") for mark in ",."
 }
@@ -33,11 +34,16 @@ _ISO_DATE = re.compile(r"(\d{4})[-/.](\d\d)[-/.](\d\d)")
 _DAY_S = 86_400
 _UNIX_TICKS = ((1e17, 1e-9), (1e14, 1e-6), (1e11, 1e-3))
 _SLOWEST_STEP_S = 1.5
+_SPREADSHEET_STEP = 1e-4
+
+
+def _tidy(cell: str) -> str:
+    return unicodedata.normalize("NFKC", cell).translate(_TIDY).strip()
 
 
 def number_reader(cells: Iterable[str], delimiter: str) -> ReadNumber:
     """`cells` are the file's first, from which its decimal mark is told."""
-    tidy = {cell.translate(_TIDY).strip() for cell in cells}
+    tidy = {_tidy(cell) for cell in cells}
     doubtful = {mark: {cell for cell in tidy if _DECIMAL[mark].fullmatch(cell)} for mark in ".,"}
     certain = {mark: {c for c in doubtful[mark] if not _GROUPED[mark].fullmatch(c)} for mark in ".,"}
     if certain["."] and certain[","]:
@@ -55,7 +61,7 @@ def number_reader(cells: Iterable[str], delimiter: str) -> ReadNumber:
                 return float(cell)
             except ValueError:
                 pass
-        text = cell.translate(_TIDY).strip().lower()
+        text = _tidy(cell).lower()
         if text in _WORDS:
             return _WORDS[text]
         if _GROUPED[thousands].fullmatch(text):
@@ -77,6 +83,8 @@ def time_reader(header: Header, cells: Sequence[str], read_number: ReadNumber) -
     step = _check_order(name, times)
     middle = statistics.median(times)
     tick = header.tick_s or next((tick for least, tick in _UNIX_TICKS if middle > least), None)
+    if tick is None and 0 < step < _SPREADSHEET_STEP and 3e4 < middle < 8e4:
+        tick = _DAY_S  # a spreadsheet's days since 1900
     if tick is None and step > _SLOWEST_STEP_S:
         raise SourceError(
             f"its column {name!r} goes up by {step:g} a row; name it time_s, time_ms or time_us"
@@ -115,7 +123,7 @@ class _ClockTimes:
         self._previous = 0.0
 
     def read(self, cell: str) -> float:
-        match = _CLOCK.fullmatch(cell.translate(_TIDY).strip())
+        match = _CLOCK.fullmatch(_tidy(cell))
         if match is None:
             raise ValueError(cell)
         day, hours, minutes, seconds, half, zone_hours, zone_minutes = match.groups("")

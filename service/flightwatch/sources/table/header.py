@@ -1,6 +1,7 @@
 """Find a CSV file's header, and what each of its columns holds."""
 
 import csv
+import itertools
 import math
 import re
 from collections.abc import Iterable
@@ -45,7 +46,7 @@ _TEXT_FACTS = ("mode", "airframe")
 @dataclass(frozen=True)
 class Header:
     line: int
-    """Its number, from 1."""
+    """The number of its last line, from 1. A second line may give the units."""
     delimiter: str
     names: list[str]
     time_column: int
@@ -65,30 +66,40 @@ def _key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower())
 
 
+def split(line: str, delimiter: str) -> list[str]:
+    """A row is one line, so that a stray quotation mark cannot swallow the rest of the file."""
+    line = line.rstrip("\r\n")
+    if '"' not in line:
+        return line.split(delimiter)
+    return next(csv.reader([line.replace("\0", "")], delimiter=delimiter, skipinitialspace=True))
+
+
 def find_header(lines: Iterable[str]) -> Header | None:
-    for number, line in zip(range(1, _MOST_TITLE_LINES + 1), lines, strict=False):
-        try:
-            splits = {
-                mark: next(csv.reader([line], delimiter=mark, skipinitialspace=True), [])
-                for mark in _DELIMITERS
-            }
-        except csv.Error:
-            continue
-        delimiter = max(splits, key=lambda mark: len(splits[mark]))
-        names = [name.strip() for name in splits[delimiter]]
+    first = [*itertools.islice(lines, _MOST_TITLE_LINES), ""]
+    for number, (line, below) in enumerate(itertools.pairwise(first), 1):
+        delimiter = max(_DELIMITERS, key=lambda mark: len(split(line, mark)))
+        names = [name.strip() for name in split(line, delimiter)]
         times = [
             (column, match) for column, name in enumerate(names) if (match := _TIME.fullmatch(_key(name)))
         ]
-        # A line such as `Time,12:30` above the table is a caption: a header has no numbers.
         words = [name for name in names if name]
-        if times and len(words) > 1 and not (len(words) == 2 and words[1][0].isdigit()):
-            column, match = min(times, key=lambda found: (found[1][0] == "t", found[1][1] not in _TICKS))
-            return Header(number, delimiter, names, column, _TICKS.get(match[1]))
+        is_caption = len(words) == 2 and words[1][0].isdigit()  # as in `Time,12:30`
+        if not times or len(words) < 2 or is_caption or not "".join(words).isprintable():
+            continue
+        column, match = min(times, key=lambda found: (found[1][0] == "t", found[1][1] not in _TICKS))
+        units = [unit.strip("()[] ") for unit in split(below, delimiter)]
+        if len(units) == len(names) and units[column].lower() in _TICKS:
+            names = [
+                f"{name} ({unit})" if unit.strip("-") else name
+                for name, unit in zip(names, units, strict=True)
+            ]
+            return Header(number + 1, delimiter, names, column, _TICKS[units[column].lower()])
+        return Header(number, delimiter, names, column, _TICKS.get(match[1]))
     return None
 
 
 def has_time_column(head: bytes) -> bool:
-    return b"\0" not in head[:256] and find_header(head.decode(ENCODING, "replace").splitlines()) is not None
+    return find_header(head.decode(ENCODING, "replace").splitlines()) is not None
 
 
 def group_columns(header: Header) -> tuple[list[Group], dict[str, int], list[str]]:
@@ -98,7 +109,7 @@ def group_columns(header: Header) -> tuple[list[Group], dict[str, int], list[str
     custom: dict[str, int] = {}
     facts: dict[str, int] = {}
     for column, name in enumerate(header.names):
-        if not _key(name) or _TIME.fullmatch(_key(name)):
+        if column == header.time_column or not _key(name) or _TIME.fullmatch(_key(name)):
             continue
         bare, unit = match.groups() if (match := _UNIT.fullmatch(name)) else (name, "")
         if _key(name) in _TEXT_FACTS:
@@ -107,7 +118,7 @@ def group_columns(header: Header) -> tuple[list[Group], dict[str, int], list[str
             channel = channels.get(_key(name)) or channels[_key(bare)]
             _add(known, channel, (column, 1.0 if _key(name) in channels else _factor(channel, unit)))
         else:
-            _add(custom, _custom_name(name), column)
+            _add(custom, _custom_name(name if unit.isdigit() else bare or name), column)
     groups, notices = [], []
     for stream in STREAMS.values():
         present = [channel for channel in stream.channels if channel in known]

@@ -1,6 +1,5 @@
 """A CSV file with a time column. Columns with a channel's name are that channel; the rest are custom."""
 
-import csv
 import io
 import itertools
 import math
@@ -12,7 +11,7 @@ from flightwatch.config import Config
 from flightwatch.errors import SourceError
 from flightwatch.sources.files import Progress
 from flightwatch.sources.table.cells import number_reader, time_reader
-from flightwatch.sources.table.header import ENCODING, Header, find_header, group_columns
+from flightwatch.sources.table.header import ENCODING, Header, find_header, group_columns, split
 from flightwatch.telemetry.samples import AIRFRAME, MODE, NOTICE, RECORD_TIME, Airframe, Batch, Sample
 
 Row = tuple[int, list[str]]
@@ -47,15 +46,9 @@ def _lines(file: TextIO) -> Iterator[str]:
 
 
 def _rows(lines: Iterable[str], header: Header) -> Iterator[Row]:
-    """A row a line, so that one stray quotation mark cannot swallow the rest of the file."""
     width = len(header.names)
     for number, line in enumerate(lines, header.line + 1):
-        if '"' in line:
-            cells = next(
-                csv.reader([line.replace("\0", "")], delimiter=header.delimiter, skipinitialspace=True)
-            )
-        else:
-            cells = line.rstrip("\n").split(header.delimiter)
+        cells = split(line, header.delimiter)
         was_cut = len(cells) < width and not line.endswith("\n")
         is_header = cells[header.time_column :][:1] == [header.names[header.time_column]]
         if not (was_cut or is_header or line.startswith("#")) and "".join(cells).strip():

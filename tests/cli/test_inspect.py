@@ -1,0 +1,58 @@
+import json
+
+from click.testing import CliRunner
+from pymavlink.dialects.v20 import ardupilotmega as dialect
+
+from flightwatch.cli.inspect import command
+from flightwatch.inspection.advice import SOURCES
+from flightwatch.telemetry.streams import STREAMS
+from tests.sources.writers import flight as f
+from tests.sources.writers import table, tlog, ulog
+
+
+def inspect(*arguments):
+    return CliRunner().invoke(
+        command, list(map(str, arguments)), standalone_mode=False, catch_exceptions=False
+    )
+
+
+def test_vehicle_rates_and_coverage(tmp_path):
+    ulog.write(tmp_path / "log", 12)
+    found = json.loads(inspect(tmp_path / "log", "--json").stdout)
+    assert (found["format"], found["vehicle"], found["airframe"]) == ("ULog", "mav1", "multirotor")
+    assert (found["streams"]["accel"]["rate_hz"], found["streams"]["baro"]["rate_hz"]) == (50, 10)
+    assert (found["duration_s"], found["gaps"], found["modes"]) == (12, [], ["POSCTL"])
+    assert found["subsystems"]["airframe"]["state"] != "watched"
+    assert "vehicle_imu_status" in found["advice"][0]
+
+
+def test_gaps_and_reboots_do_not_count_against_a_rate(tmp_path):
+    records = [
+        tlog.record(recorded + tick / 10, tlog.attitude(boot + tick / 10))
+        for recorded, boot in ((0, 100), (65, 165), (80, 3))
+        for tick in range(51)
+    ]
+    (tmp_path / "log").write_bytes(b"".join(records))
+    found = json.loads(inspect(tmp_path / "log", "--json").stdout)
+    assert found["gaps"] == [{"at_s": 5, "length_s": 60}, {"at_s": 70, "length_s": None}]
+    assert (found["streams"]["attitude"]["rate_hz"], found["duration_s"]) == (10, 15)
+    assert "RAW_IMU" in found["advice"][0]
+
+
+def test_an_unreadable_file_is_reported_and_the_others_are_shown(tmp_path):
+    (tmp_path / "a.ulg").write_text("junk")
+    table.write(tmp_path / "b.csv", 1)
+    result = inspect(tmp_path)
+    assert result.return_value == 2
+    assert "a.ulg: it is not a tlog" in result.stderr
+    assert "b.csv (CSV)" in result.stdout and "Add these columns" in result.stdout
+
+
+def test_text_from_a_log_cannot_steer_the_terminal(tmp_path):
+    warning = dialect.MAVLink_statustext_message(2, b"\x1b]0;title\x07")
+    (tmp_path / "log").write_bytes(tlog.record(0, tlog.attitude(f.BOOT_S)) + tlog.record(0, warning))
+    assert r"\x1b]0;title\x07" in inspect(tmp_path / "log").stdout
+
+
+def test_there_is_advice_for_every_stream():
+    assert SOURCES.keys() == STREAMS.keys()

@@ -1,0 +1,177 @@
+import sqlite3
+import struct
+from contextlib import closing
+from types import SimpleNamespace as Message
+
+import pytest
+
+from flightwatch.config import Config, CustomField
+from flightwatch.sources.recordings import find_recordings, read_recording
+from flightwatch.sources.ros.translate import RosTranslator, assign_topics
+from tests.sources.reading import by_stream, samples_of, streams_of, texts
+from tests.sources.writers import flight as f
+from tests.sources.writers import ros, tlog
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    path = tmp_path_factory.mktemp("ros") / "plain.bag"
+    ros.write_mavros_bag(path, 1)
+    return path
+
+
+def without_definitions(path):
+    """As Humble and earlier write it."""
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("DROP TABLE message_definitions")
+
+
+@pytest.mark.parametrize("compression", ["BZ2", "LZ4"])
+def test_compressed_ros1(tmp_path, plain, compression):
+    ros.write_ros1(tmp_path / "a.bag", ros.mavros(1), compression)
+    assert samples_of(tmp_path / "a.bag") == samples_of(plain)
+
+
+@pytest.mark.parametrize(
+    ("storage", "compression"),
+    [("SQLITE3", None), ("SQLITE3", "FILE"), ("SQLITE3", "MESSAGE"), ("MCAP", "STORAGE")],
+)
+def test_a_ros2_folder_is_one_recording(tmp_path, plain, storage, compression):
+    ros.write_ros2(tmp_path / "bag", ros.mavros(1), storage, compression)
+    folder = (tmp_path / "bag").rename(tmp_path / "bag #1?")
+    before = sorted(folder.iterdir())
+    assert find_recordings([tmp_path]) == [folder]
+    assert samples_of(folder) == samples_of(plain)
+    assert sorted(folder.iterdir()) == before
+
+
+def test_a_split_bag_is_read_in_the_order_of_its_metadata(tmp_path, plain):
+    messages, folder = list(ros.mavros(1)), tmp_path / "bag"
+    folder.mkdir()
+    for number, part in ((9, messages[:100]), (10, messages[100:])):
+        ros.write_ros2(tmp_path / f"a_{number}", part)
+        (tmp_path / f"a_{number}/a_{number}.db3").rename(folder / f"a_{number}.db3")
+    (folder / "metadata.yaml").write_text("relative_file_paths:\n- a_9.db3\n- a_10.db3\n")
+    assert samples_of(folder) == samples_of(plain)
+
+
+def test_a_bag_written_one_topic_after_another_is_read_in_time(tmp_path):
+    ros.write_ros1(tmp_path / "a.bag", sorted(ros.mavros(3), key=lambda message: message[1]))
+    times = [sample[0] for sample in samples_of(tmp_path / "a.bag")]
+    assert times == sorted(times) and len(times) > 500
+
+
+def test_a_ros1_bag_after_a_power_cut(tmp_path, plain):
+    """It has no index, and its last chunk has no length."""
+    content = bytearray(plain.read_bytes())
+    chunk = content.rindex(b"compression=none")
+    size_at = content.index(b"size=", chunk) + 5
+    (length,) = struct.unpack_from("<I", content, size_at)
+    content[size_at : size_at + 8] = bytes(8)
+    (tmp_path / "a.bag.active").write_bytes(content[: size_at + 8 + length])
+    streams = streams_of(tmp_path / "a.bag.active")
+    assert "cut or damaged" in streams.pop("notice")[0][1][0]
+    assert streams == streams_of(plain)
+
+
+def test_an_mcap_with_no_chunks(tmp_path):
+    ros.write_px4_mcap(tmp_path / "chunked", 1)
+    content, at, records = (tmp_path / "chunked").read_bytes(), 8, []
+    while at < len(content) - 8:
+        kind, length = struct.unpack_from("<BQ", content, at)
+        records.append(content[at + (49 if kind == 6 else 0) : at + 9 + length])  # of a chunk, what it holds
+        at += 9 + length
+    (tmp_path / "flat").write_bytes(content[:8] + b"".join(records) + content[-8:])
+    assert samples_of(tmp_path / "flat") == samples_of(tmp_path / "chunked")
+
+
+def test_with_no_definitions_standard_types_work_and_msg_path_gives_the_rest(tmp_path):
+    ros.write_ap_dds_db3(path := tmp_path / "a.db3", 0.2)
+    whole = samples_of(path)
+    without_definitions(path)
+    streams = streams_of(path)
+    assert "accel" in streams and "mode" not in streams
+    assert texts(streams, "notice") == [
+        "The bag does not define ardupilot_msgs: pass --msg-path with the folder of the .msg files"
+    ]
+    (tmp_path / "msg").mkdir()
+    (tmp_path / "msg/Status.msg").write_text(ros.DEFINITIONS["ardupilot_msgs/msg/Status"])
+    assert samples_of(path, Config(msg_paths=(tmp_path,))) == whole
+
+
+def test_a_definition_of_another_version_is_reported(tmp_path):
+    ros.write_ap_dds_db3(path := tmp_path / "a.db3", 0.2)
+    without_definitions(path)
+    (tmp_path / "Status.msg").write_text("float64[20] other")
+    assert "/ap/status" in texts(streams_of(path, Config(msg_paths=(tmp_path,))), "notice")[0]
+
+
+def test_mavlink_frames_are_preferred_and_give_what_the_tlog_gives(tmp_path):
+    ros.write_ros1(
+        tmp_path / "a.bag", sorted([*ros.mavlink(1), *ros.mavros(1)], key=lambda message: message[0])
+    )
+    tlog.write_ardupilot(tmp_path / "a.tlog", 1)
+    assert samples_of(tmp_path / "a.bag") == samples_of(tmp_path / "a.tlog")
+    config = Config(custom_fields=(CustomField("custom.pwm", "ros", "mavros/rc/out", "channels[1]"),))
+    assert streams_of(tmp_path / "a.bag", config)["custom.pwm"][0] == (f.BOOT_S, (1500,))
+
+
+def test_each_namespace_is_a_vehicle(tmp_path):
+    both = sorted(
+        [*ros.mavros(0.2, "uav1/mavros"), *ros.mavros(0.2, "/uav2")], key=lambda message: message[0]
+    )
+    ros.write_ros1(tmp_path / "a.bag", both)
+    batches = [batch for batch in read_recording(tmp_path / "a.bag", Config()) if batch.samples]
+    assert {b.vehicle: len(by_stream(b.samples)["accel"]) for b in batches} == {"uav1": 10, "uav2": 10}
+
+
+def test_a_cameras_imu_is_not_a_vehicle():
+    topics = ["/camera/imu/data", "/mavros/imu/data", "/fmu/in/vehicle_odometry", "/gimbal/state"]
+    assert assign_topics(topics, Config()) == {"ros": ["/mavros/imu/data"]}
+
+
+def test_a_remapped_topic_replaces_the_usual_one():
+    config = Config(ros_topics={"xsens": "/mavros/imu/data_raw"})
+    topics = ["/xsens", "/mavros/imu/data_raw", "/mavros/state"]
+    assert assign_topics(topics, config) == {"ros": ["/mavros/state", "/xsens"]}
+
+
+def rospy_message(seconds, **fields):
+    return Message(header=Message(stamp=Message(secs=seconds, nsecs=0)), **fields)
+
+
+def imu(seconds):
+    return rospy_message(
+        seconds, linear_acceleration=Message(x=1, y=2, z=3), angular_velocity=Message(x=0, y=0, z=0)
+    )
+
+
+def test_a_topic_on_another_clock_is_shifted_onto_the_imus():
+    translator, times = RosTranslator(Config()), []
+    for second in (10, 11, 5000, 5001):
+        times.append(translator.translate("/mavros/imu/data_raw", imu(second))[0][0])
+        pressure = rospy_message(f.UNIX_S + len(times), fluid_pressure=f.BARO)
+        assert translator.translate("/mavros/imu/static_pressure", pressure) == [(second, "baro", (f.BARO,))]
+    assert times == [10, 11, 5000, 5001]
+
+
+def test_a_familiar_name_on_another_type_gives_nothing():
+    assert RosTranslator(Config()).translate("/mavros/battery", rospy_message(1, data="full")) == []
+
+
+@pytest.mark.parametrize(
+    ("pulses", "airframes"),
+    [
+        ([1000] * 6 + [0, 0], ["multirotor"]),
+        ([1650, 1700, 1610, 1720], ["multirotor"]),
+        ([1500, 1450, 1000, 1500], []),
+    ],
+)
+def test_a_multirotor_is_told_from_its_outputs(pulses, airframes):
+    translator = RosTranslator(Config())
+    samples = [
+        s
+        for _ in range(40)
+        for s in translator.translate("/mavros/rc/out", rospy_message(1, channels=pulses))
+    ]
+    assert texts(by_stream(samples), "airframe") == airframes
