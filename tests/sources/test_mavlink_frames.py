@@ -1,5 +1,6 @@
 import math
 import struct
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -24,7 +25,7 @@ def decoded(pieces, wanted=WANTED):
 def test_where_the_stream_is_cut_does_not_matter(cuts):
     stream = b"".join(FRAMES)
     edges = [0, *sorted(cuts), len(stream)]
-    pieces = [stream[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    pieces = [stream[start:end] for start, end in pairwise(edges)]
     assert decoded(pieces) == decoded([stream])
     assert len(decoded([stream])) == len(FRAMES)
 
@@ -77,7 +78,7 @@ def reference_values(message, fields):
 
 
 def check_against_pymavlink(path, every=1):
-    """Every frame, or every few, must have the values that the dialect's `decode` gives. None may be missed."""
+    """Every frame, or every few, has the values that the dialect's `decode` gives, and none is missed."""
     wanted = {message.msgname: message.fieldnames for message in dialect.mavlink_map.values()}
     data, reference = path.read_bytes(), dialect.MAVLink(None)
     frames = FrameDecoder(wanted, prefix=8).decode(data, last=True)

@@ -58,7 +58,7 @@ def test_physics(data, pattern):
             correlation, slope = agreement((attitude[0], attitude[1][:, axis]), (gyro[0], rate), 0.5, 1)
             assert correlation > 0.55 and 0.45 < slope < 1.3, axis
     if height and velocity and np.ptp(height[1]) > 2:
-        correlation, slope = agreement((height[0], height[1][:, 0]), (velocity[0], -velocity[1][:, 2]), 1, 30)
+        correlation, slope = agreement((height[0], height[1][:, 0]), (velocity[0], -velocity[1][:, 2]), 3, 60)
         assert correlation > 0.55 and 0.5 < slope < 1.3
 
 
@@ -76,10 +76,11 @@ def test_a_bag_of_mavlink_frames_gives_its_tlogs_values(data, flight):
 def test_a_bag_of_mavros_topics_gives_its_tlogs_values(data, flight):
     bag = streams_of(data / f"alfa/bags/{flight}-rebuilt.bag")
     tlog = streams_of(data / f"alfa/recorded/{flight}.tlog")
-    # mavros takes velocity from another message than we do, which has more digits.
+    # mavros takes height and velocity from another message than we do, sent a moment later.
     tolerances = {
-        "accel": 1e-4, "gyro": 1e-6, "mag": 1e-10, "baro": 0.01, "attitude": 1e-4, "rate": 1e-6, "height": 0.1,
-        "velocity": 0.1, "attitude_target": 1e-6, "airspeed": 1e-6, "airspeed_error": 1e-6, "height_error": 1e-6,
+        "accel": 1e-4, "gyro": 1e-6, "mag": 1e-10, "baro": 0.01, "attitude": 1e-4, "rate": 1e-6,
+        "attitude_target": 1e-6, "airspeed": 1e-6, "airspeed_error": 1e-6, "height_error": 1e-6,
+        "height": 0.2, "velocity": 0.2,
     }  # fmt: skip
     for name, tolerance in tolerances.items():
         count = min(len(bag[name]), len(tlog[name]))

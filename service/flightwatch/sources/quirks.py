@@ -1,7 +1,8 @@
 """Fields whose meaning changed with ArduPilot's version. A link seldom names it, so the data decides."""
 
 _SURE_VOTES = 3
-_SURE_CLIMB = 2.0  # m2/s: about the first two metres of a take-off
+# Of height gained times climb rate, in m2/s.
+_LIKELY_CLIMB, _SURE_CLIMB = 0.5, 20.0
 
 
 class PitotCheck:
@@ -21,7 +22,7 @@ class PitotCheck:
 
 
 class ClimbSign:
-    """Old ArduCopter sent its vertical speed positive up. The first climb settles it for good."""
+    """Old firmware sent its vertical speed positive up. The first climb settles it for good."""
 
     def __init__(self) -> None:
         self._height: float | None = None
@@ -32,4 +33,4 @@ class ClimbSign:
             if self._height is not None and abs(height - self._height) < 2 * abs(speed):
                 self._agreement -= (height - self._height) * speed
             self._height = height
-        return -speed if self._agreement < -_SURE_CLIMB / 4 else speed
+        return -speed if self._agreement < -_LIKELY_CLIMB else speed

@@ -263,7 +263,7 @@ class MavlinkTranslator:
         ms, latitude, longitude, height_mm, north, east, down = fields
         self._global_at = now = self._lesser_stamp(ms)
         height, down = height_mm * 1e-3, down * 0.01
-        if self._identity.airframe == "multirotor" and not self._identity.is_px4:
+        if not self._identity.is_px4:
             down = self._climb.down(height, down)
         self._samples += (
             (now, "height", (height,)),
