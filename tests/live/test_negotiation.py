@@ -89,7 +89,7 @@ def test_after_three_overrides_it_stops_asking_and_says_so():
         rig.autopilot.override()
         assert rig.run(15).autopilot.rates_hz["RAW_IMU"] == restored_hz
     assert "3 times" in rig.board.problems["rates_overridden"]
-    assert "ground station" in rig.link.fix_for(("accel",))
+    assert "ground station" in rig.link.fix_for({"accel": 4})
 
 
 def test_an_override_right_after_the_grant_is_noticed():
@@ -127,3 +127,9 @@ def test_shares_fit_any_budget(budget, firmware, vehicle_type, signed):
     shares = rates.share_out(needs, sizes, budget)
     assert sum(rate * sizes[name] for name, rate in shares.items()) <= budget
     assert all(shares.get(need.message, 0) <= need.full_hz for need in needs)
+
+
+def test_advice_tells_a_missing_sensor_from_a_small_budget():
+    link = Rig(Autopilot("plane")).run(10).link
+    assert link.fix_for({"pitot": 0}).startswith("fit an airspeed sensor")
+    assert "--budget" in link.fix_for({"accel": 4})

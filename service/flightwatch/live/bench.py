@@ -40,7 +40,7 @@ def _review_telemetry(source: LiveSource, board: Board, findings: Findings) -> N
     status, link, lines = board.status, board.link, findings.lines
     if status is None or not link.up:
         if "link" not in board.problems:
-            findings.obstacles.append(f"No telemetry: {source.fix_for(('accel', 'attitude'))}")
+            findings.obstacles.append(f"No telemetry: {source.fix_for({'accel': 0, 'attitude': 0})}")
         return
     lines.append(f"Vehicle   {', '.join(filter(None, (board.vehicle, status.airframe, status.firmware)))}")
     lines.append(
@@ -52,7 +52,8 @@ def _review_telemetry(source: LiveSource, board: Board, findings: Findings) -> N
     fitted = {name: watch for name, watch in status.subsystems.items() if watch.applies}
     for name, watch in fitted.items():
         lines.append(f"  {name:<12}{watch.state.replace('_', ' '):<13}{watch.reason}".rstrip())
-        if watch.lacking and (fix := source.fix_for(watch.lacking)):
+        lacking = {stream: status.rates_hz.get(stream, 0.0) for stream in watch.lacking}
+        if lacking and (fix := source.fix_for(lacking)):
             lines.append(f"  {'':<12}{'fix:':<13}{fix}")
     lines.append("")
     if unwatched := [name for name, watch in fitted.items() if watch.state == "not_watched"]:

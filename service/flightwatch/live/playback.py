@@ -3,7 +3,7 @@
 import itertools
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from flightwatch.errors import SourceError
 from flightwatch.live.source import LiveSource, Reading
@@ -51,7 +51,7 @@ class Playback(LiveSource):
     def stats(self) -> LinkStats:
         return LinkStats(messages=self._played)
 
-    def fix_for(self, streams: tuple[str, ...]) -> str:
+    def fix_for(self, streams: Mapping[str, float]) -> str:
         return f"record {', '.join(streams)} too, or faster"
 
     def _paced(self, batches: Iterator[Batch]) -> Iterator[tuple[float, Sample]]:

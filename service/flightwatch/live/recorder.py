@@ -15,7 +15,7 @@ from flightwatch.live.source import RecordingFormat
 MARGIN_S = 10.0
 SYNC_S = 1.0
 
-_MOST_HELD_BYTES = 8 << 20
+_HURRY_BYTES, _MOST_HELD_BYTES = 1 << 18, 8 << 20
 _LARGEST_FILE_BYTES = 250_000_000
 _ROOM_STEP_BYTES = 1_000_000  # room is made for this much at a time, so that most writes list no folder
 _RECHECK_S = 30.0
@@ -44,7 +44,8 @@ class Recorder:
         self._given_bytes = self._taken_bytes = 0  # each has one writer, so they need no lock
         self._file: FileIO | None = None
         self._room_bytes = 0
-        self._closing = threading.Event()
+        self._closing = False
+        self._hurry = threading.Event()
         self._writer = threading.Thread(target=self._keep_writing, name="recorder", daemon=True)
         self._writer.start()
 
@@ -59,6 +60,8 @@ class Recorder:
         elif self._given_bytes - self._taken_bytes < _MOST_HELD_BYTES:
             self._given_bytes += len(record)
             self._flight.records.append(record)
+            if self._given_bytes - self._taken_bytes > _HURRY_BYTES:
+                self._hurry.set()
         else:
             self._set_problem("recording", "Flights are not being recorded: the disk does not answer")
 
@@ -85,7 +88,8 @@ class Recorder:
 
     def close(self) -> None:
         self.end_flight()
-        self._closing.set()
+        self._closing = True
+        self._hurry.set()
         self._writer.join(timeout=5)
 
     def _keep_writing(self) -> None:
@@ -94,7 +98,9 @@ class Recorder:
             if not self._unwritten and idle_s >= _RECHECK_S:
                 idle_s = 0.0
                 self._try_disk()
-            last_round = self._closing.wait(SYNC_S)
+            if self._hurry.wait(SYNC_S):
+                self._hurry.clear()
+            last_round = self._closing
             idle_s += SYNC_S
             while self._unwritten:
                 flight = self._unwritten[0]

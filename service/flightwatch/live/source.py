@@ -1,7 +1,7 @@
 """What the runner needs from a link, a ROS graph or a recording that is played."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from flightwatch.outputs.board import Board, LinkStats
@@ -46,8 +46,8 @@ class LiveSource(ABC):
         """All but `up`, which the runner judges."""
 
     @abstractmethod
-    def fix_for(self, streams: tuple[str, ...]) -> str:
-        """What the user can do about streams that are absent or too slow."""
+    def fix_for(self, streams: Mapping[str, float]) -> str:
+        """What the user can do about streams that are absent or too slow, given their rates."""
 
     @property
     def why_mute(self) -> str:

@@ -1,5 +1,7 @@
 """Why a stream is absent or slow on a MAVLink link, and what to do about it."""
 
+from collections.abc import Mapping
+
 from flightwatch.live.mavlink.negotiator import Negotiator
 from flightwatch.live.mavlink.rates import Need
 
@@ -14,14 +16,14 @@ _SENSOR_FIXES = {
 }
 
 
-def advise(streams: tuple[str, ...], negotiator: Negotiator | None, passive: bool) -> str:
+def advise(streams: Mapping[str, float], negotiator: Negotiator | None, passive: bool) -> str:
     if negotiator is None:
         return "check that the autopilot sends a heartbeat on this link"
     fixes: dict[str, list[str]] = {}
-    for stream in streams:
+    for stream, rate_hz in streams.items():
         need = next((need for need in negotiator.needs if stream in need.streams), None)
         if need is not None:
-            fix, about_rate = _fix(stream, need, negotiator, passive)
+            fix, about_rate = _fix(stream, rate_hz, need, negotiator, passive)
             measured_hz = negotiator.measured_hz.get(need.message, 0)
             rate = f"{need.message} comes at {measured_hz:.0f} of {need.full_hz:g} Hz"
             fixes.setdefault(fix, []).extend([rate] * about_rate)
@@ -30,12 +32,12 @@ def advise(streams: tuple[str, ...], negotiator: Negotiator | None, passive: boo
     )
 
 
-def _fix(stream: str, need: Need, negotiator: Negotiator, passive: bool) -> tuple[str, bool]:
+def _fix(stream: str, rate_hz: float, need: Need, negotiator: Negotiator, passive: bool) -> tuple[str, bool]:
     measured_hz, granted_hz = (
         negotiator.measured_hz.get(need.message, 0.0),
         negotiator.granted_hz.get(need.message),
     )
-    if measured_hz >= 0.75 * need.full_hz:
+    if measured_hz >= 0.75 * need.full_hz or (measured_hz and not rate_hz):
         return _SENSOR_FIXES.get(
             stream, f"{need.message} carries no usable {stream}: check the sensor"
         ), False

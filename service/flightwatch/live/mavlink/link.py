@@ -1,6 +1,7 @@
 """A MAVLink link as a source: bytes in, one autopilot's samples and tlog records out."""
 
 import math
+from collections.abc import Mapping
 
 from pymavlink.dialects.v20 import ardupilotmega as dialect
 
@@ -61,11 +62,8 @@ class MavlinkLink(LiveSource):
         if sender is None:
             return None
         if sender != self._followed:
-            self._followed, self._translator, self._tlog = (
-                sender,
-                MavlinkTranslator(self._config),
-                TlogWriter(),
-            )
+            self._followed = sender
+            self._translator, self._tlog = MavlinkTranslator(self._config), TlogWriter()
             self._loss.restart()
         if self._early:
             self._decoder.decode(b"", last=True)
@@ -78,7 +76,7 @@ class MavlinkLink(LiveSource):
         self._lost = max(self._lost, self._loss.lost)
         return LinkStats(False, self._messages, self._lost, self._corrupt, self._transport.reconnects)
 
-    def fix_for(self, streams: tuple[str, ...]) -> str:
+    def fix_for(self, streams: Mapping[str, float]) -> str:
         return advise(streams, self._steward.negotiator, self._options.passive)
 
     @property
@@ -145,10 +143,8 @@ class MavlinkLink(LiveSource):
                 self._loss.restart()
 
     def _translate(self, own: list[Frame], sender: int, received_at: float, now_s: float) -> Reading:
-        raw, names = (
-            wire.cut_out(self._decoder.buffer, [frame[0] for frame in own]),
-            [frame[2] for frame in own],
-        )
+        starts, _, names, _ = zip(*own, strict=True)
+        raw = wire.cut_out(self._decoder.buffer, starts)
         lost, restarts = self._loss.lost, self._tlog.restarts
         self._loss.count(wire.sequence_numbers(raw))
         self._messages += len(own)

@@ -41,7 +41,7 @@ _COMMON = (
 _CLOCK = Need("SYSTEM_TIME", (), 0.5, 0.5)
 _ARDUPILOT_SENSORS = (
     Need("RAW_IMU", ("accel", "gyro", "mag"), 4, 50),
-    Need("SCALED_PRESSURE", ("baro", "pitot"), 2, 10),
+    Need("SCALED_PRESSURE", ("baro", "pitot"), 4, 10),
 )
 _PX4_SENSORS = (Need("HIGHRES_IMU", ("accel", "gyro", "mag", "baro", "pitot"), 4, 50),)
 

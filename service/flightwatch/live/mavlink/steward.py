@@ -66,7 +66,7 @@ class Steward:
                 self._voice.follow_signing_clock(stamp)
         self._signing_trouble = trouble
 
-    def note_messages(self, names: list[str], lost: int, now_s: float) -> None:
+    def note_messages(self, names: Iterable[str], lost: int, now_s: float) -> None:
         if self.negotiator is not None:
             if now_s - self._heard_at > LINK_TIMEOUT_S:
                 self.negotiator.forget_grants(now_s)

@@ -1,6 +1,7 @@
 """What only a live link reads from a frame that has been checked: its envelope, and a whole heartbeat."""
 
 import struct
+from collections.abc import Iterable
 from typing import NamedTuple
 
 _MAGIC_2, _SIGNED = 0xFD, 1
@@ -15,7 +16,7 @@ class Heartbeat(NamedTuple):
     state: int
 
 
-def cut_out(buffer: bytes, starts: list[int]) -> list[bytes]:
+def cut_out(buffer: bytes, starts: Iterable[int]) -> list[bytes]:
     return [
         buffer[
             at : at + buffer[at + 1] + (12 + 13 * (buffer[at + 2] & _SIGNED) if buffer[at] == _MAGIC_2 else 8)

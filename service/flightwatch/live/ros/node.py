@@ -3,6 +3,7 @@
 import json
 import time
 from collections import deque
+from collections.abc import Mapping
 from typing import Any
 
 from flightwatch.config import Config
@@ -63,7 +64,7 @@ class RosNode(LiveSource):
     def stats(self) -> LinkStats:
         return LinkStats(False, self._messages, self._graph.dropped)
 
-    def fix_for(self, streams: tuple[str, ...]) -> str:
+    def fix_for(self, streams: Mapping[str, float]) -> str:
         return (
             f"have the bridge publish {', '.join(streams)}, or faster: raise mavros's stream rates,"
             " add the topic to PX4's dds_topics.yaml, or map your own under [ros.topics]"
