@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from flightwatch.config import Config, CustomField, load_config
@@ -68,3 +70,8 @@ def test_a_file_that_cannot_be_read(tmp_path):
         load_config(tmp_path / "absent")
     with pytest.raises(ConfigError, match="save it as UTF-8"):
         load(tmp_path, "vehicle = 'a'", "utf-16")
+
+
+def test_the_manuals_example_is_valid(tmp_path):
+    manual = (Path(__file__).parent.parent / "docs/configuration.md").read_text()
+    assert len(load(tmp_path, manual.split("```toml")[1].split("```")[0]).custom_fields) == 6
