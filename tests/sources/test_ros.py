@@ -155,6 +155,13 @@ def test_a_topic_on_another_clock_is_shifted_onto_the_imus():
     assert times == [10, 11, 5000, 5001]
 
 
+def test_a_step_in_the_stamps_is_a_gap_only_if_reception_paused_too():
+    translator = RosTranslator(Config())
+    arrivals = [(10, 0), (11, 1), (350_000, 2), (350_001, 3), (350_061, 63), (5, 64)]
+    times = [translator.translate("/mavros/imu/data_raw", imu(stamp), at)[0][0] for stamp, at in arrivals]
+    assert times == [10 + at for _, at in arrivals]
+
+
 def test_a_familiar_name_on_another_type_gives_nothing():
     assert RosTranslator(Config()).translate("/mavros/battery", rospy_message(1, data="full")) == []
 

@@ -32,14 +32,15 @@ class Identity:
         self._type: int | None = None
         self._ardupilot = ArduPilotSetup()
         self._wiring = MainWiring()
+        self._version = 0
         self._unfinished = (0, "")
 
     def heartbeat(self, now: float, mode: int, mav_type: int, autopilot: int, flags: int) -> list[Sample]:
         self.is_px4 = autopilot == dialect.MAV_AUTOPILOT_PX4
         self.airframe = airframe_of(mav_type)
         samples: list[Sample] = [(now, "armed", (float(bool(flags & dialect.MAV_MODE_FLAG_SAFETY_ARMED)),))]
-        motors = MOTOR_COUNTS.get(mav_type, 0) if mav_type != self._type else 0
-        self._type = mav_type
+        is_news, self._type = mav_type != self._type, mav_type
+        motors = MOTOR_COUNTS.get(mav_type, 0) if is_news else 0
         if self.is_px4:
             samples += [(now, MODE, (heartbeat_mode(mode),)), *motor_roles(now, motors)]
         elif autopilot == dialect.MAV_AUTOPILOT_ARDUPILOTMEGA:
@@ -51,6 +52,8 @@ class Identity:
             samples.append((now, MODE, (mode_name(setup.family, mode),)))
             if mav_type != dialect.MAV_TYPE_TRICOPTER:  # whose motors are on outputs 1, 2 and 4
                 samples += setup.assume_motors(now, motors)
+        if is_news:  # the version may have come before it was known whose it is
+            samples += self.autopilot_version(now, self._version)
         return [(now, AIRFRAME, (self.airframe,)), *samples]
 
     def statustext(self, now: float, severity: int, raw: bytes, text_id: int) -> list[Sample]:
@@ -74,7 +77,8 @@ class Identity:
         return [(now, OUTPUT_ROLE, role) for role in roles.items()]
 
     def autopilot_version(self, now: float, packed: int) -> list[Sample]:
-        if self._type is None or self._ardupilot.version:
+        self._version = packed
+        if not packed or self._type is None or self._ardupilot.version:
             return []
         name = "PX4 v" if self.is_px4 else f"Ardu{self._ardupilot.family or 'Pilot'} V"
         return [(now, FIRMWARE, (name + version_text(packed),))]

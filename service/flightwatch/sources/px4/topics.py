@@ -73,7 +73,7 @@ class Px4Topics:
             Rule("attitude", "vehicle_attitude", _array("q", 4), _attitude),
             Rule("rate", "vehicle_angular_velocity", _array("xyz"), scaled("rate")),
             Rule("rate", "vehicle_attitude", "rollspeed pitchspeed yawspeed", scaled("rate")),
-            Rule("rate", "vehicle_odometry", _array("angular_velocity"), scaled("rate")),
+            Rule("rate", "vehicle_odometry", _array("angular_velocity"), _odometry_rate),
             Rule("motion", "vehicle_local_position", "x y z vx vy vz xy_valid z_valid v_xy_valid", _motion),
             Rule(
                 "attitude_target",
@@ -219,6 +219,10 @@ def _battery(time: float, volts: float, amperes: float) -> Iterable[Sample]:
 
 def _attitude(time: float, w: float, x: float, y: float, z: float) -> Iterable[Sample]:
     return ((time, "attitude", euler(w, x, y, z)),)
+
+
+def _odometry_rate(time: float, *rates: float) -> Iterable[Sample]:
+    return () if math.isnan(rates[0]) else ((time, "rate", rates),)
 
 
 def _motion(time: float, *fields: float) -> Iterable[Sample]:

@@ -153,7 +153,7 @@ class _Walker:
     def _meet(self, data: bytes, at: int, stop: int, samples: list[Sample]) -> int:
         """A topic's first record, a record of another kind, or damage. Gives the offset to go on from."""
         length, kind, number = _HEADER.unpack_from(data, at)
-        end = at + 3 + length
+        end: int = at + 3 + length
         if end > len(data) or not _is_sound(data, at) or not (end + 3 > len(data) or _is_sound(data, end)):
             return self._find_data(data, at + 1, stop)
         if kind == _SUBSCRIPTION and length > 3:

@@ -47,11 +47,12 @@ class RosTranslator:
         ]
         self._ranks = {rule.message: rank for rank, rule in reversed(list(enumerate(rules)))}
         self._binder: Binder[Getter] = Binder([*rules, *custom])
+        self._received_s: float | None = None
         self._topics: dict[str, _Topic] = {}
         self._leader: tuple[int, _Topic] | None = None
 
     def translate(self, topic: str, message: Any, received_s: float | None = None) -> list[Sample]:
-        """`received_s` serves as the time only until a message with a stamp has come."""
+        """`received_s`, on any clock, tells a real gap from a step in the stamps."""
         known = self._topics.get(topic)
         if known is None:
             known = self._topics[topic] = self._meet(topic, message)
@@ -84,15 +85,26 @@ class RosTranslator:
                 self.now = received_s
             return self.now
         time, now = stamp + topic.offset, self.now
-        if now is None or now < time < now + _SAME_CLOCK_S:
+        if now is not None and not -_SAME_CLOCK_S < time - now < _SAME_CLOCK_S:
+            time = self._after_step(topic, stamp, now, received_s)
+        elif now is None or time > now:
             self.now = time
-        elif not now - _SAME_CLOCK_S < time <= now:
-            if self._leader is None or topic is self._leader[1]:
-                self.now = time
-            else:
-                topic.offset = 0.0 if abs(stamp - now) < _SAME_CLOCK_S else now - stamp
-                time = stamp + topic.offset
+        self._received_s = received_s
         return time
+
+    def _after_step(self, topic: _Topic, stamp: float, now: float, received_s: float | None) -> float:
+        """Time synchronisation steps the stamps, by days at first. Only a step in reception too is a real one."""
+        leader = self._leader[1] if self._leader else topic
+        if received_s is not None and self._received_s is not None:
+            now += received_s - self._received_s
+        elif topic is leader:
+            now = stamp + topic.offset
+        offsets = (topic.offset, leader.offset, 0.0)
+        topic.offset = next(
+            (known for known in offsets if abs(stamp + known - now) < _SAME_CLOCK_S), now - stamp
+        )
+        self.now = stamp + topic.offset
+        return self.now
 
 
 def _stamp_reader(message: Any) -> Callable[[Any], float]:
