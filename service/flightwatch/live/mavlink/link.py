@@ -118,7 +118,9 @@ class MavlinkLink(LiveSource):
         return autopilot.sender if autopilot else self._roster.system << 8 | dialect.MAV_COMP_ID_AUTOPILOT1
 
     def _overhear(self, frames: list[Frame], now_s: float) -> None:
-        for at, sender, name, fields in [frame for frame in frames if frame[2] in _LINK_MESSAGES]:
+        for at, sender, name, fields in frames:
+            if name not in _LINK_MESSAGES:
+                continue
             if name == "HEARTBEAT":
                 self._hear_heartbeat(at, sender, now_s)
             elif name != "COMMAND_ACK":

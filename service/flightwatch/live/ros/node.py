@@ -51,10 +51,10 @@ class RosNode(LiveSource):
         received_at = self._unread[0][0]
         samples: list[Sample] = []
         for _ in range(min(len(self._unread), _MOST_MESSAGES)):
-            _, topic, message = self._unread.popleft()
+            arrived_at, topic, message = self._unread.popleft()
             if topic in self._finder.own_topics and not _is_our_own(topic, message):
                 self._messages += 1
-                samples += self._translator.translate(topic, message)
+                samples += self._translator.translate(topic, message, arrived_at)
         for sample in samples:
             if sample[1] in _LASTING_FACTS:
                 self._facts[sample[2][0] if sample[1] == OUTPUT_ROLE else sample[1]] = sample
