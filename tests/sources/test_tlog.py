@@ -119,6 +119,12 @@ def test_the_barometers_change_is_not_taken_for_a_pitot(write, is_pitot, differe
     assert ("pitot" in streams_of(write(PLANE, *pressures))) == is_pitot
 
 
+def test_a_thrust_that_is_never_filled_in_leaves_the_throttle_to_the_hud(write):
+    hud = dialect.MAVLink_vfr_hud_message(0, 0, 0, 40, 0, 0)
+    unset, usual = (dialect.MAVLink_attitude_target_message(1, 0, [1, 0, 0, 0], 0, 0, 0, t) for t in (0, 0.5))
+    assert texts(streams_of(write(unset, hud, usual, hud, unset)), "throttle") == [0.4, 0.5, 0]
+
+
 def test_what_comes_before_the_first_stamp_is_kept(write):
     banner = dialect.MAVLink_statustext_message(6, b"ArduPlane V4.5.1 (abc)")
     wiring = [parameter("SERVO1_FUNCTION", 77), parameter("SERVO5_FUNCTION", 34), parameter("Q_ENABLE", 1)]

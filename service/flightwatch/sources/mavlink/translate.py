@@ -97,7 +97,7 @@ class MavlinkTranslator:
         self._last_fix = -1
         self._highres_id: int | None = None
         self._highres_at = self._raw_imu_at = self._attitude_at = self._target_at = _NEVER
-        self._global_at = self._pressure_at = _NEVER
+        self._global_at = self._pressure_at = self._thrust_at = _NEVER
         self._handlers: dict[str, Handler] = {name: self._handler(name) for name in WANTED}
         self._add_custom(config or Config())
 
@@ -234,7 +234,10 @@ class MavlinkTranslator:
         ms, w, x, y, z, p, q, r, thrust = fields
         self._target_at = now = self._lesser_stamp(ms)
         roll, pitch, yaw = euler(w, x, y, z)
-        self._samples += ((now, "rate_target", (p, q, r)), (now, "throttle", (thrust,)))
+        self._samples.append((now, "rate_target", (p, q, r)))
+        if thrust or self._thrust_at != _NEVER:  # some PX4 releases leave it 0 on a multirotor
+            self._thrust_at = now
+            self._samples.append((now, "throttle", (abs(thrust),)))
         if roll == roll:
             self._samples.append((now, "attitude_target", (roll, pitch)))
             if self._identity.airframe == "multirotor":
@@ -285,7 +288,7 @@ class MavlinkTranslator:
         now = self.now
         if self._identity.airframe in _WINGED and airspeed == airspeed:  # a copter sends its ground speed
             self._samples.append((now, "airspeed", (airspeed,)))
-        if not -_SOURCE_LOST_S < now - self._target_at < _SOURCE_LOST_S:
+        if not -_SOURCE_LOST_S < now - self._thrust_at < _SOURCE_LOST_S:
             self._samples.append((now, "throttle", (throttle * 0.01,)))
 
     def _scaled_pressure(self, fields: Fields) -> None:

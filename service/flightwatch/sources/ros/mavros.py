@@ -31,6 +31,7 @@ class MavrosTopics:
         self._airframe: Airframe = "unknown"
         self._escs, self._pitot = EscBank(), PitotCheck()
         self._votes = 0
+        self._has_thrust = False
         self._static_pa: float | None = None
         self._roll_target: float | None = None
 
@@ -84,8 +85,8 @@ class MavrosTopics:
             Rule("target", "nav_info/pitch", "commanded", self._pitch_target),
             Rule("errors", "nav_controller_output/output", "alt_error aspd_error", self._errors),
             Rule("errors", "nav_info/errors", "alt_error aspd_error", self._errors),
-            Rule("throttle", "setpoint_raw/target_attitude", "thrust", scaled("throttle")),
-            Rule("throttle", "vfr_hud", "throttle", scaled("throttle")),
+            Rule("thrust", "setpoint_raw/target_attitude", "thrust", self._thrust),
+            Rule("throttle", "vfr_hud", "throttle", self._hud_throttle),
             Rule("output", "rc/out", "channels", self._outputs),
             Rule("state", "state", "connected armed mode", self._state),
             Rule("airborne", "extended_state", "landed_state", _landed_state),
@@ -154,6 +155,13 @@ class MavrosTopics:
             if self._airframe == "multirotor":
                 samples.append((time, "yaw_target", (yaw,)))
         return samples
+
+    def _thrust(self, time: float, thrust: float) -> Iterable[Sample]:
+        self._has_thrust |= abs(thrust) > 0  # some PX4 releases leave it 0 on a multirotor
+        return ((time, "throttle", (abs(thrust),)),) if self._has_thrust else ()
+
+    def _hud_throttle(self, time: float, throttle: float) -> Iterable[Sample]:
+        return () if self._has_thrust else ((time, "throttle", (throttle,)),)
 
     def _keep_roll_target(self, time: float, degrees: float) -> Iterable[Sample]:
         self._roll_target = degrees * DEGREE

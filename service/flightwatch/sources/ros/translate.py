@@ -93,7 +93,7 @@ class RosTranslator:
         return time
 
     def _after_step(self, topic: _Topic, stamp: float, now: float, received_s: float | None) -> float:
-        """Time synchronisation steps the stamps, by days at first. Only a step in reception too is a real one."""
+        """Time synchronisation steps the stamps, at first by days. A real gap shows in reception too."""
         leader = self._leader[1] if self._leader else topic
         if received_s is not None and self._received_s is not None:
             now += received_s - self._received_s
