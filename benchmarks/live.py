@@ -1,6 +1,7 @@
 """The live service, as a process on loopback: CPU, latency, memory and start-up."""
 
 import bisect
+import compileall
 import math
 import random
 import re
@@ -16,6 +17,7 @@ from contextlib import contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 
+import flightwatch
 from benchmarks.rows import Row
 from flightwatch.bundle import load_bundle
 from flightwatch.config import Config
@@ -160,6 +162,7 @@ def memory(data: Path, hours: int) -> Iterator[Row]:
 
 
 def start_up(runs: int) -> Row:
+    compileall.compile_dir(Path(flightwatch.__file__).parent, quiet=1)  # as pip did for the libraries
     ours, theirs = [], []
     for _ in range(runs):
         start = time.monotonic()

@@ -2,13 +2,13 @@
 
 import math
 
-BLIND_PAUSE_S = 0.06
-"""It leaves 40 of the 100 ms in which an alert must be served."""
+BLIND_PAUSE_S = 0.03
+"""When the next hop's end cannot be foreseen. An alert must be served within 100 ms."""
 
 _NEXT_SAMPLE_S = 0.02
 _LONGEST_PAUSE_S = 0.12
 _JITTER_S = 0.05
-_DISTRUST_S = 5.0
+_DISTRUST_S = 2.0
 
 
 class Pacer:

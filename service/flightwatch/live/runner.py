@@ -62,8 +62,7 @@ class Runner:
         self._notified: set[str] = set()
 
     def step(self) -> None:
-        """Wait a moment for data and score it."""
-        self._source.wait(self._pacer.pause_s(time.monotonic()))
+        """Score what has come, then wait a moment for more."""
         now_s = time.monotonic()
         try:
             if reading := self._source.read(now_s):
@@ -72,6 +71,7 @@ class Runner:
                 self._round(now_s)
         except Exception as error:  # whatever the bug, the flight goes on and must be watched
             self._restart_engine(error, now_s)
+        self._source.wait(self._pacer.pause_s(time.monotonic()))
 
     def finish(self) -> None:
         if self._engine is not None:

@@ -21,6 +21,7 @@ class Inbox:
         self._transport = transport
         self._pieces: deque[tuple[float, bytes]] = deque()
         self._bytes = 0
+        self._is_flowing = False
         self._pause_s = _SHORTEST_PAUSE_S
 
     @property
@@ -30,16 +31,18 @@ class Inbox:
     def wait(self, pause_s: float) -> None:
         if self._pieces:
             return
-        if time.monotonic() - self._heard_at > _IDLE_S:
-            self._pause_s = _SHORTEST_PAUSE_S
-            self._transport.wait(_IDLE_S)
-        else:
+        if self._is_flowing:
             time.sleep(min(pause_s, self._pause_s))
+        else:
+            self._transport.wait(_IDLE_S)
 
     def take(self, now_s: float) -> tuple[float, bytes] | None:
         """The oldest piece, and when it was read."""
         data = self._transport.read(now_s) if self._bytes < _MOST_BYTES else b""
+        self._is_flowing = bool(data or self._pieces)
         if data:
+            if now_s - self._heard_at > _IDLE_S:
+                self._pause_s = _SHORTEST_PAUSE_S
             self._heard_at = now_s
             self._bytes += len(data)
             self._pieces.extend(
