@@ -57,3 +57,9 @@ def deal_folds(labels: Sequence[Label], count: int, seed: int) -> list[list[Labe
     random.Random(seed).shuffle(order)
     order.sort(key=lambda group: (groups[group][0].path.parent, groups[group][0].is_faulty))
     return [[label for group in order[fold::count] for label in groups[group]] for fold in range(count)]
+
+
+def split_for_thresholds(labels: Sequence[Label], seed: int) -> tuple[list[Label], list[Label]]:
+    """Those to fit a model on, and the fifth of the groups that is left out to set its threshold."""
+    left_out, *others = deal_folds(labels, 5, seed)
+    return [label for fold in others for label in fold], left_out

@@ -59,6 +59,17 @@ def load_weights(network: nn.Module, model: bytes) -> None:
     network.load_state_dict(weights, strict=False)
 
 
+def replace_weights(model: bytes, network: nn.Module) -> bytes:
+    """An exported network with the weights that it has since been tuned to. Exporting again takes seconds."""
+    proto, weights = onnx.load_from_string(model), network.state_dict()
+    for initializer in proto.graph.initializer:
+        if initializer.name in weights:
+            initializer.CopyFrom(
+                onnx.numpy_helper.from_array(weights[initializer.name].numpy(), initializer.name)
+            )
+    return bytes(proto.SerializeToString())
+
+
 def _strip_metadata(graph: onnx.GraphProto) -> None:
     """The exporter notes stack traces, and with them the paths of the machine that it ran on."""
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer):

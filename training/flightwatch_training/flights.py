@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from flightwatch.alerts.alert import Alert
 from flightwatch.bundle import Bundle, Manifest
@@ -14,13 +15,10 @@ from flightwatch.config import Config
 from flightwatch.detection.autoencoder import MIN_FILLED
 from flightwatch.detection.history import History
 from flightwatch.detection.ring import GRID_RATE_HZ, WINDOW
-from flightwatch.evaluation.labels import Label
 from flightwatch.replay import replay_batches
-from flightwatch.sources.recordings import read_recording
 from flightwatch.telemetry.samples import RECORD_TIME, Airframe, Batch, Sample
 from flightwatch.telemetry.streams import STREAMS
 from flightwatch_training.autoencoder.stretches import Stretch, stretches_of
-from flightwatch_training.corpus import healthy_until_s
 from flightwatch_training.wtdan.signals import SENSOR_STREAMS, Signal, sensor_signals
 
 LONGEST_SIGNAL = 30_000
@@ -36,8 +34,8 @@ class Recorded:
     alerts: list[Alert]
     """The checks' alone."""
     stretches: list[Stretch]
-    readings: dict[str, "array[float]"]
-    """By sensor stream: each sample's time and then its values, end to end."""
+    readings: dict[str, NDArray[np.float64]]
+    """By sensor stream: a row for each sample, with its time and then its values."""
     healthy_until_s: float = math.inf
 
     @property
@@ -51,8 +49,7 @@ class Recorded:
         return [signal for samples in flown for signal in sensor_signals(samples).values()]
 
     def _sensor_samples(self, stretch: Stretch) -> Iterator[Sample]:
-        for name, readings in self.readings.items():
-            table = np.frombuffer(readings).reshape(-1, 1 + len(STREAMS[name].channels))
+        for name, table in self.readings.items():
             during = (stretch.times_s[0] <= table[:, 0]) & (table[:, 0] <= stretch.times_s[-1])
             for time, *values in table[during][:LONGEST_SIGNAL].tolist():
                 yield time, name, tuple(values)
@@ -72,23 +69,20 @@ def record(
     )
     readings: dict[str, dict[str, array[float]]] = {}
     replays = replay_batches(_tap(batches, readings), Bundle(manifest, None, None), config, keep_grid=True)
-    return [
-        Recorded(
-            replay.status.airframe,
-            replay.history,
-            replay.alerts,
-            stretches_of(grid),
-            sensors,
-            healthy_until_s,
+    flights = []
+    for replay, sensors in zip(replays, readings.values(), strict=True):
+        assert replay.history.grid is not None
+        stretches, replay.history.grid = stretches_of(replay.history.grid), None
+        tables = {
+            name: np.frombuffer(flat).reshape(-1, 1 + len(STREAMS[name].channels))
+            for name, flat in sensors.items()
+        }
+        flights.append(
+            Recorded(
+                replay.status.airframe, replay.history, replay.alerts, stretches, tables, healthy_until_s
+            )
         )
-        for replay, sensors in zip(replays, readings.values(), strict=True)
-        if (grid := replay.history.grid) is not None
-    ]
-
-
-def record_labelled(label: Label) -> list[Recorded]:
-    """The checks run at their floors, so nothing that was learned from other flights shapes the residuals."""
-    return record(read_recording(label.path, Config()), Config(), {}, healthy_until_s=healthy_until_s(label))
+    return flights
 
 
 def healthy_stretches(flights: Iterable[Recorded]) -> list[Stretch]:

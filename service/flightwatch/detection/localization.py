@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from flightwatch.detection.layout import RESIDUAL_PREFIX
+
 MIN_COLUMNS = 2
 """An edge must last this long. A lone spike has two: its rise and its fall."""
 RECENT_COLUMNS = 15
@@ -44,7 +46,10 @@ def locate(loss: NDArray[np.float32], channels: list[str]) -> Location:
     edges = roberts(np.maximum(loss, quiet), quiet) / np.float32(np.sqrt(2))
     lasting = np.lib.stride_tricks.sliding_window_view(edges, MIN_COLUMNS, axis=1).min(axis=2)
     strength = lasting[:, -RECENT_COLUMNS:].max(axis=1)
-    ranking = sorted(range(len(loss)), key=lambda row: (-strength[row], channels[row]))
+    ranking = sorted(
+        range(len(loss)),
+        key=lambda row: (-strength[row], channels[row].startswith(RESIDUAL_PREFIX), channels[row]),
+    )
     faulty = [row for row in ranking if strength[row] >= STANDS_OUT * max(1.0, strength[ranking[0]])]
     return Location(edges, ranking, faulty, onset_of(edges[faulty[0]]) if faulty else None)
 

@@ -4,18 +4,15 @@ Training, scoring and explaining all come through here. Each channel is scaled b
 network never sees a unit of measure, and nothing is kept from one call to the next.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from flightwatch.detection.layout import Layout
 from flightwatch.detection.ring import WINDOW
 from flightwatch.detection.wavelets import FILTERED, LEVELS, SPAN, noise_bands
-
-RESIDUAL_PREFIX = "residual."
-CENTRE, GAIN, LEAST_UNIT = ":centre", ":gain", ":least_unit"
-"""After a channel's name, the keys of its norm in the manifest's `scaling`."""
 
 WIDTHS = np.repeat([64, 32, 16, 8, 4, 2, 1], [8, 8, 8, 8, 8, 8, 16])
 """Columns in each patch, oldest first. A patch is never wider than an eighth of its age."""
@@ -23,8 +20,10 @@ PATCHES = len(WIDTHS)
 PATCH_OF_COLUMN = np.repeat(np.arange(PATCHES), WIDTHS)
 AGES = WINDOW - np.cumsum(WIDTHS) + WIDTHS
 """How many columns must be real for each patch to be."""
-EXTRA_PLANES = 6
-"""Step, excursion, level against the norm, roughness, freshness and repetition."""
+EXTRA_PLANES = 12
+"""Beside the low-pass signals. `Patcher.cut` names them."""
+UNSIGNED_PLANES = 7
+"""The last ones. The others change sign with the signal."""
 
 _POOL = (np.eye(PATCHES)[PATCH_OF_COLUMN] / WIDTHS).astype(np.float32)
 _BLOCK = 16
@@ -37,6 +36,11 @@ _POOL_BLOCKS = _POOL[:-_FINE:_BLOCK, :-_FINE_PATCHES].copy()
 _POOL_FILTERED = _POOL[-FILTERED:, -_FILTERED_PATCHES:].copy()
 _BLOCK_SUM = np.ones(_BLOCK, np.float32)
 _SHARES = WIDTHS.astype(np.float32)
+_ONES = np.ones(WINDOW, np.float32)
+_RUNNING_SUM = np.triu(np.ones((PATCHES, PATCHES), np.float32))
+_AROUND = np.isin(np.subtract.outer(range(PATCHES), range(PATCHES)), (-3, -2, 2, 3)).astype(np.float32)
+_AROUND /= _AROUND.sum(axis=0)
+_LEAP = 6.0
 _RESOLUTION = 1e-7
 """Of a float32, against its size: the unit of a channel that never moves."""
 _TINY = 1e-15
@@ -45,13 +49,13 @@ _TINY = 1e-15
 @dataclass(frozen=True)
 class Patches:
     features: NDArray[np.float32]
-    """(channel, patch, plane). The first planes are the low-pass signals, compressed by arcsinh."""
+    """(row, patch, plane). The first planes are the low-pass signals, compressed by arcsinh."""
     bands: NDArray[np.float32]
-    """(level, channel, patch): the low-pass signals in units, from `centre`."""
+    """(level, row, patch): the low-pass signals in units, from `centre`."""
     centre: NDArray[np.float32]
-    """(channel,): the mean of the older two thirds of the window."""
+    """(row,): the mean of the older two thirds of the window."""
     unit: NDArray[np.float32]
-    """(channel,): the mean distance from one sample to the next."""
+    """(row,): the mean distance from one sample to the next."""
 
 
 @dataclass(frozen=True)
@@ -70,52 +74,66 @@ class Patcher:
         return max(1, self.wavelet_levels)
 
     def cut(
-        self, values: NDArray[np.float32], fresh: NDArray[np.bool_], filled: int, norms: NDArray[np.float32]
+        self, values: NDArray[np.float32], fresh: NDArray[np.bool_], filled: int, layout: Layout
     ) -> Patches:
         """Only the last `filled` columns are read. The ones before them take the oldest real value."""
-        rows, start = len(values), WINDOW - filled
         values, fresh = values[:, -filled:], fresh[:, -filled:]
-        columns = np.empty((4, rows, WINDOW), np.float32)
-        columns[:, :, : start + 1] = 0
-        signal, moves, arrivals, repeats = columns[:, :, start:]
-        np.subtract(values, values[:, :1], out=signal)
-        np.subtract(columns[0].ravel()[1:], columns[0].ravel()[:-1], out=columns[1].ravel()[1:])
-        columns[1, :, 0] = 0  # one flat subtraction is the quickest, but it runs from row to row
-        np.abs(columns[1], out=columns[1])
-        arrivals[:] = fresh
-        repeats[:] = fresh & (moves == 0)
-        mean, moved, arrived, repeated = pool(columns)
+        rows, start = len(layout.signal), WINDOW - filled
+        columns = np.empty((6, rows, WINDOW), np.float32)
+        signal, arrivals, witness, moves, cubes, repeats = columns
+        columns[:3, :, :start] = 0
+        first = values[layout.signal, :1]
+        np.subtract(values[layout.signal], first, out=signal[:, start:])
+        arrivals[:, start:] = fresh[layout.signal]
+        witness[:, start:] = values[layout.witness]
+        np.subtract(signal.ravel()[1:], signal.ravel()[:-1], out=cubes.ravel()[1:])
+        cubes[:, 0] = 0  # one flat subtraction is the quickest, but it runs from row to row
+        np.abs(cubes, out=moves)
+        np.multiply(arrivals, moves == 0, out=repeats)
 
-        unit = (moved @ _SHARES) / np.maximum(arrived @ _SHARES, 1)
-        unit += _RESOLUTION * np.abs(values[:, 0]) + _TINY
-        np.maximum(unit, norms[:, 2], out=unit)
+        unit = (moves @ _ONES) / np.maximum(arrivals @ _ONES, 1)
+        unit = np.maximum(unit + _RESOLUTION * np.abs(first[:, 0]), layout.least_unit + _TINY)
         per_unit = (1 / unit)[:, None]
-        older = signal[:, : 2 * filled // 3 : 1 + filled // 128].copy()
+        cubes *= per_unit
+        cubes *= np.square(cubes)
+        mean, arrived, witnessed, moved, cubed, repeated = _pool(columns)
+
+        older = signal[:, start : start + 2 * filled // 3 : 1 + filled // 128].copy()
         evenly = np.full(older.shape[1], 1 / older.shape[1], np.float32)
         centre = older @ evenly
         older -= centre[:, None]
         spread = np.abs(older, out=older) @ evenly + unit
 
         level = (mean - centre[:, None]) * per_unit
-        bands = self._low_pass(level, columns[0, :, -SPAN:] * per_unit)
-        planes = np.empty((self.bands + EXTRA_PLANES, rows, PATCHES), np.float32)
+        bands = self._low_pass(level, signal[:, -SPAN:] * per_unit)
+        planes = np.zeros((self.bands + EXTRA_PLANES, rows, PATCHES), np.float32)
         planes[: self.bands] = bands
-        step, excursion, against_norm, roughness, freshness, repetition = planes[self.bands :]
-        np.subtract(level[:, 1:], level[:, :-1], out=step[:, 1:])
-        step[:, 0] = 0
-        np.multiply(level, (unit / spread)[:, None], out=excursion)
-        np.multiply(mean + (values[:, :1] - norms[:, :1]), norms[:, 1:2], out=against_norm)
+        step, jump, offset, excursion, z_score = planes[self.bands : -UNSIGNED_PLANES]
+        worst_z_score, roughness, jolt, lone_jolt, lone_jump, freshness, repetition = planes[
+            -UNSIGNED_PLANES:
+        ]
         per_sample = 1 / np.maximum(arrived, 1 / WINDOW)
         np.multiply(moved * per_unit, per_sample, out=roughness)
         freshness[:] = arrived
         np.multiply(repeated, per_sample, out=repetition)
+        jolt[layout.stepped_rows] = _jolts(values[layout.steps])
+        np.subtract(level[:, 1:], level[:, :-1], out=step[:, 1:])
+        np.cbrt(cubed * _SHARES, out=jump)  # close to the patch's largest move, with its sign
+        # A manoeuvre stirs the patches around it too, and a fault's edge stands alone.
+        np.divide(jolt, jolt @ _AROUND + 0.02, out=lone_jolt)
+        np.abs(jump, out=lone_jump)
+        lone_jump /= lone_jump @ _AROUND + 0.5
+        np.matmul(jump * (2 * lone_jump + lone_jolt > _LEAP), _RUNNING_SUM, out=offset)
+        np.multiply(level, (unit / spread)[:, None], out=excursion)
+        np.multiply(witnessed - layout.centre[:, None], layout.gain[:, None], out=z_score)
         planes[:, :, : np.count_nonzero(filled < AGES)] = 0
+        np.maximum.accumulate(np.abs(z_score), axis=1, out=worst_z_score)
         np.arcsinh(planes, out=planes)
-        return Patches(planes.transpose(1, 2, 0).copy(), bands, centre + values[:, 0], unit)
+        return Patches(planes.transpose(1, 2, 0).copy(), bands, centre + first[:, 0], unit)
 
     def low_pass(self, window: NDArray[np.float32]) -> NDArray[np.float32]:
-        """(level, channel, patch) for a whole window that is already in units."""
-        return self._low_pass(pool(window), window)
+        """(level, row, patch) for a whole window that is already in units."""
+        return self._low_pass(_pool(window), window)
 
     def _low_pass(self, level: NDArray[np.float32], window: NDArray[np.float32]) -> NDArray[np.float32]:
         # Over a patch of eight columns or more, the detail bands average out by themselves.
@@ -126,25 +144,19 @@ class Patcher:
         return bands
 
 
-def norms_of(channels: Sequence[str], scaling: Mapping[str, float]) -> NDArray[np.float32]:
-    """(channel, 3): the normal level, the gain that turns a distance from it into a z-score, the least unit.
-
-    A residual is a z-score already, and training may learn a custom channel's norm. The rest have no gain.
-    """
-    norms = [
-        (
-            scaling.get(name + CENTRE, 0),
-            scaling.get(name + GAIN, name.startswith(RESIDUAL_PREFIX)),
-            scaling.get(name + LEAST_UNIT, 0),
-        )
-        for name in channels
-    ]
-    return np.array(norms, np.float32).reshape(-1, 3)
+def _jolts(steps: NDArray[np.float32]) -> NDArray[np.float32]:
+    """(row, patch): the root mean square of the steps' energy, against its mean over the window."""
+    filled = steps.shape[1]
+    energy = np.zeros((len(steps), WINDOW), np.float32)
+    np.multiply(steps, (filled / (steps @ _ONES[:filled] + _TINY**2))[:, None], out=energy[:, -filled:])
+    return np.sqrt(_pool(np.square(energy, out=energy)))
 
 
-def pool(columns: NDArray[np.float32]) -> NDArray[np.float32]:
+def _pool(columns: NDArray[np.float32]) -> NDArray[np.float32]:
     """The mean of each patch: (..., WINDOW) to (..., PATCHES)."""
     rows = columns.reshape(-1, WINDOW)
-    blocks = (rows.reshape(-1, _BLOCK) @ _BLOCK_SUM).reshape(len(rows), -1)[:, : len(_POOL_BLOCKS)]
+    blocks = (rows.reshape(-1, _BLOCK) @ _BLOCK_SUM).reshape(len(rows), WINDOW // _BLOCK)[
+        :, : len(_POOL_BLOCKS)
+    ]
     means = np.hstack((blocks @ _POOL_BLOCKS, rows[:, -_FINE:] @ _POOL_FINE))
     return means.reshape(*columns.shape[:-1], PATCHES)

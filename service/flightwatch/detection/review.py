@@ -10,8 +10,8 @@ from flightwatch.bundle import Bundle
 from flightwatch.detection.autoencoder import MIN_FILLED, Explanation, WindowScorer
 from flightwatch.detection.classifier import FaultClassifier
 from flightwatch.detection.flight import Flight
+from flightwatch.detection.layout import RESIDUAL_PREFIX
 from flightwatch.detection.localization import onset_of
-from flightwatch.detection.patches import RESIDUAL_PREFIX
 from flightwatch.detection.ring import HOP_S
 from flightwatch.detection.symptom import Symptom
 from flightwatch.telemetry.clock import Clock

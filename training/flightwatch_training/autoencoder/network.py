@@ -13,12 +13,13 @@ HEAD_WEIGHTS = (0.1, 0.35, 0.55, 0.55)
 """The paper's three. A fourth level, which only the experiments use, repeats the last."""
 IDENTITIES = 512
 STRIDE = 4
-FINE_WIDTH = 24
+FINE_WIDTH = 32
 COARSE_WIDTH = 32
 WIDTH = 48
 ATTENTION_HEADS = 2
 SUSPICION_TEMPERATURE = 4.0
 """The log-odds of a fault that multiply the loss by e."""
+LARGEST_EXPONENT = 10.0
 
 
 class Fold(nn.Linear):
@@ -53,6 +54,7 @@ class SelfAttention(nn.Module):
         self.project = nn.Linear(WIDTH, 3 * WIDTH)
         self.merge = nn.Linear(WIDTH, WIDTH)
         self.connect = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.ReLU(), nn.Linear(WIDTH, WIDTH))
+        nn.init.zeros_(self.merge.weight)  # each channel is first learnt alone
 
     def forward(self, tokens: Tensor, present: Tensor | None) -> Tensor:
         windows = 1 if present is None else len(present)
@@ -94,11 +96,18 @@ class Autoencoder(nn.Module):
         self.unfold_coarse = Unfold(COARSE_WIDTH, FINE_WIDTH)
         self.heads = Unfold(FINE_WIDTH, bands)
         self.suspicion = Unfold(FINE_WIDTH, 1)
+        for layer in (self.fold_fine, self.fold_coarse, self.fold_all, self.unfold_all, self.unfold_coarse):
+            nn.init.kaiming_normal_(layer.weight, nonlinearity="linear")
+        nn.init.constant_(self.suspicion.bias, -2)
+        self.miss_weight = nn.Parameter(torch.tensor(0.5))
 
     def decode(
         self, features: Tensor, identity: Tensor, present: Tensor | None = None
     ) -> tuple[Tensor, Tensor]:
-        """The error Y - Ŷ of each head (row, patch, band), and the log-odds of a fault (row, patch).
+        """The error Y - Ŷ of each head (row, patch, band), and the evidence of a fault (row, patch).
+
+        The evidence is the loss matrix of Eq. 28. With `denoising` a fourth head adds to it, to make the
+        log-odds of a fault: a stuck or a shaking sensor is at the right level on average.
 
         Rows are the channels of one window or, with `present` (window, channel), of several padded ones.
         """
@@ -111,14 +120,15 @@ class Autoencoder(nn.Module):
         decoded = (decoded + fine if self.denoising else decoded).relu()
         heads = self.heads(decoded).reshape(-1, PATCHES, self.bands)
         error = heads if self.denoising else features[:, :, : self.bands] - heads
-        return error, self.suspicion(decoded).reshape(-1, PATCHES)
+        # onnxruntime takes fifty times as long over a product with a vector as over this one.
+        miss = (error.abs().reshape(-1, STRIDE * self.bands) @ self.weighing).reshape(-1, PATCHES)
+        if not self.denoising:
+            return error, miss
+        return error, self.miss_weight * miss + self.suspicion(decoded).reshape(-1, PATCHES)
 
     def forward(self, features: Tensor, identity: Tensor) -> tuple[Tensor, Tensor]:
         """The loss matrix (channel, patch), and the errors that it was made from."""
-        error, log_odds = self.decode(features, identity)
-        # Eq. 28. onnxruntime takes fifty times as long over a product with a vector as over this one.
-        loss = (error.abs().reshape(-1, STRIDE * self.bands) @ self.weighing).reshape(-1, PATCHES)
-        if self.denoising:
-            # The 1 lets a stuck or a shaking sensor count, though its level is right on average.
-            loss = (1 + loss) * (log_odds / SUSPICION_TEMPERATURE).exp()
-        return loss, error
+        error, evidence = self.decode(features, identity)
+        return (evidence / SUSPICION_TEMPERATURE).clamp(
+            max=LARGEST_EXPONENT
+        ).exp() if self.denoising else evidence, error

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from flightwatch.detection.patches import CENTRE, GAIN, LEAST_UNIT
+from flightwatch.detection.layout import CENTRE, GAIN, LEAST_UNIT
 from flightwatch.telemetry.streams import CUSTOM_PREFIX
 from flightwatch_training.autoencoder.stretches import Stretch, channels_of
 

@@ -12,13 +12,14 @@ from flightwatch.detection.ring import GRID_RATE_HZ, WINDOW
 from flightwatch.detection.wavelets import LEVELS
 from flightwatch_training.autoencoder.examples import FAULTY_SHARE, Examples
 from flightwatch_training.autoencoder.fitting import fit
+from flightwatch_training.autoencoder.lessons import Lesson
 from flightwatch_training.autoencoder.network import Autoencoder
 from flightwatch_training.autoencoder.stretches import Stretch, channels_of
 from flightwatch_training.autoencoder.thresholds import evidence_thresholds, score_stretch
 from flightwatch_training.export import export_onnx
 from flightwatch_training.wtdan.trainer import seeded
 
-TRAINING_STEPS = 16_000
+TRAINING_STEPS = 10_000
 WAVELET_THRESHOLD = 1.0
 
 
@@ -47,7 +48,7 @@ class Trained:
 
 
 def train_autoencoder(
-    fitted: Sequence[Stretch],
+    lessons: Sequence[Lesson],
     left_out: Sequence[Stretch],
     seed: int,
     steps: int = TRAINING_STEPS,
@@ -57,12 +58,12 @@ def train_autoencoder(
     device: str = "cpu",
     progress: Callable[[float], None] | None = None,
 ) -> Trained:
-    """Both sets of stretches are healthy. Those left out set the thresholds."""
-    channels = channels_of(fitted)
+    """`left_out` is healthy, and sets the thresholds."""
+    channels = channels_of([lesson.stretch for lesson in lessons])
     scaling = {"wavelet_threshold": WAVELET_THRESHOLD, "wavelet_levels": levels}
     with seeded(seed) as rng:
         network = Autoencoder(Patcher.of(scaling).bands, denoising=denoising)
-        examples = Examples(fitted, channels, scaling, rng, FAULTY_SHARE if denoising else 0)
+        examples = Examples(lessons, channels, scaling, rng, FAULTY_SHARE if denoising else 0)
         fit(network, examples, steps, device=device, progress=progress)
     trained = Trained(export_autoencoder(network), channels, scaling)
     scorer = trained.unit_scorer()

@@ -9,16 +9,18 @@ from flightwatch.errors import FlightwatchError
 from flightwatch.telemetry.streams import MAX_CUSTOM_CHANNELS
 from flightwatch_training.autoencoder.examples import Examples
 from flightwatch_training.autoencoder.fitting import fit
+from flightwatch_training.autoencoder.lessons import healthy_lesson
 from flightwatch_training.autoencoder.network import IDENTITIES, Autoencoder
 from flightwatch_training.autoencoder.norms import learn_norms
 from flightwatch_training.autoencoder.stretches import Stretch, channels_of
 from flightwatch_training.autoencoder.thresholds import alarm_thresholds, evidence_thresholds, score_stretch
-from flightwatch_training.autoencoder.trainer import Trained, export_autoencoder
-from flightwatch_training.export import load_weights
+from flightwatch_training.autoencoder.trainer import Trained
+from flightwatch_training.export import load_weights, replace_weights
 from flightwatch_training.wtdan.trainer import seeded
 
 TUNING_STEPS = 600
-TUNING_RATE = 5e-4
+TUNING_RATE = 1e-4
+"""Low, since the faults that the shared weights learnt from are not here to be learnt again."""
 FOLDS = 3
 
 
@@ -64,6 +66,6 @@ def _tune(
     with seeded(seed) as rng:
         network = Autoencoder(Patcher.of(scaling).bands)
         load_weights(network, base.onnx)
-        examples = Examples(stretches, channels, scaling, rng)
-        fit(network, examples, steps, learning_rate=TUNING_RATE, progress=progress)
-    return Trained(export_autoencoder(network), channels, scaling)
+        examples = Examples([healthy_lesson(stretch) for stretch in stretches], channels, scaling, rng)
+        fit(network, examples, steps, shared_rate=TUNING_RATE, progress=progress)
+    return Trained(replace_weights(base.onnx, network), channels, scaling)

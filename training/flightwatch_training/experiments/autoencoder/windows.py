@@ -1,0 +1,72 @@
+"""The test windows, one a second, and the figures for the fault class."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn import metrics
+
+from flightwatch.evaluation.labels import Label
+from flightwatch_training.autoencoder.stretches import Stretch, Window
+from flightwatch_training.corpus import healthy_until_s
+from flightwatch_training.experiments.autoencoder.folds import Fold
+
+FAULT_SHARE = 171 / 2946
+"""Of the paper's test set: 5.8 %."""
+HEADER = ("precision", "recall", "F1", "ROC AUC", "PR AUC", "healthy flagged")
+HEALTHY = ""
+
+Scored = tuple[str, float]
+"""A window's fault, or HEALTHY, and its score, where 1 is the threshold."""
+
+
+@dataclass(frozen=True)
+class Figures:
+    precision: float
+    recall: float
+    f1: float
+    roc_auc: float
+    pr_auc: float
+    flagged: float
+
+    def cells(self) -> list[str]:
+        shares = [f"{100 * share:.1f} %" for share in (self.precision, self.recall, self.flagged)]
+        return [*shares[:2], *(f"{value:.3f}" for value in (self.f1, self.roc_auc, self.pr_auc)), shares[2]]
+
+
+def labelled_windows(label: Label, stretch: Stretch) -> Iterator[tuple[str, Window]]:
+    """A window is faulty if it ends between the onset and any impact. Those just before the onset are neither."""
+    for end in stretch.scored_ends:
+        time_s = stretch.times_s[end - 1]
+        if time_s < healthy_until_s(label):
+            yield HEALTHY, stretch.window(end)
+        elif label.is_faulty and (label.onset_s or 0) <= time_s <= (label.by_s or label.impact_s or math.inf):
+            yield f"{label.path.parent.name} {label.fault}", stretch.window(end)
+
+
+def tested_windows(fold: Fold) -> Iterator[tuple[str, Window]]:
+    for label in fold.tested:
+        for stretch in fold.library.stretches(label):
+            yield from labelled_windows(label, stretch)
+
+
+def score_fold(fold: Fold, score: Callable[[Window], float]) -> list[Scored]:
+    return [(fault, score(window)) for fault, window in tested_windows(fold)]
+
+
+def measure(scored: Sequence[Scored]) -> Figures:
+    faulty = np.array([fault != HEALTHY for fault, _ in scored])
+    scores = np.array([score for _, score in scored])
+    weights = np.where(faulty, FAULT_SHARE / faulty.sum(), (1 - FAULT_SHARE) / (~faulty).sum())
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        faulty, scores >= 1, sample_weight=weights, average="binary", zero_division=0
+    )
+    return Figures(
+        precision,
+        recall,
+        f1,
+        metrics.roc_auc_score(faulty, scores),
+        metrics.average_precision_score(faulty, scores, sample_weight=weights),
+        flagged=float(np.mean(scores[~faulty] >= 1)),
+    )
