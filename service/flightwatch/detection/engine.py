@@ -43,6 +43,7 @@ class Engine:
         self._alerts = AlertKeeper(vehicle, run_id, bundle.name, self._clock, review)
         self._events: list[AlertEvent] = []
         self._seen: dict[str, Track] = {}
+        self._accel, self._was_slow = self._flight.tracks["accel"], False
         self._hop = 0
         self._earliest, self._hop_end = math.inf, -math.inf
         self._invalid_samples = 0
@@ -203,6 +204,12 @@ class Engine:
                 track.close_hop(ring)
             else:
                 track.count = 0
+
+        if self._accel.count:
+            is_slow = self._accel.elapsed > 2.5 * self._accel.period + HOP_S
+            if is_slow and self._was_slow and phase.airborne:  # the stream has been slowed
+                watcher.start_afresh(end)
+            self._was_slow = is_slow
 
         was_airborne = phase.airborne
         phase.update(end, flight.airframe == "plane")

@@ -37,6 +37,8 @@ class Phase:
         """Airborne, with no sign yet of a landing."""
         self.is_clear = False
         """Flying, and well off the ground."""
+        self.is_aloft = False
+        """Surely off the ground: flying for a multirotor, but clear for a plane, which rolls along it."""
         self.knows_climb = False
         self.height_m: float | None = None
         """Above the take-off point."""
@@ -142,3 +144,4 @@ class Phase:
             if self._ground is not None:
                 self._ground = self._smooth_height
         self.is_clear = now - self._unsettled_at > 1.0
+        self.is_aloft = self.is_clear if is_plane else self.is_flying

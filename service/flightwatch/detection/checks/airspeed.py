@@ -44,7 +44,7 @@ class AirspeedStep(Check):
         if not self.phase.is_clear or self._usual_speed < _LEAST_SPEED:
             dt = 2.0
         change = (push - GRAVITY * math.sin(self._attitude.value[1])) * dt
-        self._symptom.evidence = self._step.judge(speed, change, dt, 1 + 0.6 * self._gust, now)
+        self._symptom.evidence = self._step.judge(speed, change, dt, 0.7 + 3 * dt + 0.6 * self._gust, now)
         self.flight.ring.put(self._row, (self._step.residual,))
 
 

@@ -40,7 +40,7 @@ class CompassStep(Check):
         dt = self._mag.elapsed
         p0, q0, r0 = self._rates
         self._rates = p, q, r = self._gyro.value
-        if dt > 1 or not self.phase.is_flying:
+        if dt > 1 or not self.phase.is_aloft:
             self._expected, self._symptom.evidence = self._mag.value, 0.0
             return
         jerk, half = math.hypot(p - p0, q - q0, r - r0), dt / 2

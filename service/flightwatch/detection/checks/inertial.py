@@ -65,10 +65,10 @@ class _AgainstEstimate(Check):
             dt, roll - rolled / 2, pitch - pitched / 2, yaw - yawed / 2, rolled, pitched, yawed
         )
         turning = math.hypot(rolled, pitched, yawed) / dt
-        if dt > _LONGEST_STEP_S or not elapsed or abs(pitch) > _STEEPEST_PITCH or not self.phase.is_flying:
+        if dt > _LONGEST_STEP_S or not elapsed or abs(pitch) > _STEEPEST_PITCH or not self.phase.is_aloft:
             self._symptom.evidence = 0.0
             return
-        leeway = 1 + turning * (1.5 + 10 * sensor.period)
+        leeway = 1 + turning * (1.5 + 90 * sensor.period**2) + max(0.0, 3 * sensor.period - 0.3)
         self._leeway = leeway = (
             leeway if leeway > self._leeway else self._leeway + dt * (leeway - self._leeway)
         )

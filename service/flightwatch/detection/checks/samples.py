@@ -85,15 +85,12 @@ class _ThreeAxes(Check):
             elif repeats.run:
                 repeats.move(self._updates)
         # On the ground, a still vehicle's readings may well repeat.
-        self._stuck.evidence = worst if worst and self._is_aloft() else 0.0
+        self._stuck.evidence = worst if worst and self.phase.is_aloft else 0.0
         if self._stuck.evidence:
             runs = zip(self._repeats, self._track.stream.channels, strict=False)
             self._stuck.channels = tuple(
                 name for axis, name in sorted(runs, key=lambda run: -run[0].run) if axis.run
             )
-
-    def _is_aloft(self) -> bool:
-        return self.phase.is_flying if self.flight.airframe == "multirotor" else self.phase.is_clear
 
     def _find_jumps(self, now: float) -> None:
         """A jump comes out of quiet, where a manoeuvre builds up."""
@@ -180,9 +177,8 @@ class MagSamples(_ThreeAxes):
             or now - self._disturbed_at < 8
         ):
             return
-        turned = (
-            math.hypot(*self.flight.tracks["gyro"].value) * max(self._track.period, 0.1) * math.hypot(*before)
-        )
+        gyro = self.flight.tracks["gyro"]
+        turned = 0.2 * max(math.hypot(*gyro.value), math.hypot(*gyro.previous)) * math.hypot(*before)
         sizes = [
             max(0.0, abs(value - old) - turned)
             / max(step, abs(new - value) / 2, _LEAST_JUMP_T / _SPIKE_STEPS)

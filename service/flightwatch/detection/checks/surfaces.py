@@ -67,7 +67,8 @@ class _Authority:
         self._delayed += gain * (error - self._delayed)
         self._error = error = self._error + gain * (self._delayed - self._error)
         self._rate = rate = self._rate + gain * (rate - self._rate)
-        usual = error * (self._error_by_rate + 0.06) / (self._error_squared + 0.05)
+        response = (self._error_by_rate + 0.06) / (self._error_squared + 0.05)
+        usual = error * response
         weight = max(-0.6, min(usual, 0.6))
         if abs(rate) > self._fastest:
             self._fastest = abs(rate)
@@ -77,7 +78,14 @@ class _Authority:
             self._brisk_at = now
         shortfall = self._shortfall * (1 - dt / 10) + dt * weight * (0.82 * usual - rate)
         self._shortfall = shortfall = shortfall if shortfall > 0 and now - self._brisk_at > 2 else 0.0
-        evidence = self._gauge.read(shortfall * min(1.0, self._error_squared / _WELL_TRIED), now)
+        # The lags above suit neither a very crisp plane nor one that is always at its limit.
+        trust = min(
+            1.0,
+            self._error_squared / _WELL_TRIED,
+            (1.4 / max(response, 1.4)) ** 3,
+            (self._fastest / 0.5) ** 2,
+        )
+        evidence = self._gauge.read(shortfall * trust, now)
         # The usual response is learnt late, so that a fault has time to show against it.
         self._lessons.append((now, dt * error * error, dt * error * rate))
         while now - self._lessons[0][0] > 8:
@@ -133,8 +141,9 @@ class Sideslip(Check):
         self._symptom = Symptom("rudder", ("accel.y", "gyro.z"), residuals=("sideslip",))
         self.symptoms = (self._symptom,)
         self._row = flight.add_residuals("sideslip")
-        self._gauge = Gauge(2.4, 1.8)
-        self._side = self._usual_side = self._accel.value[1]
+        self._gauge = Gauge(1.8, 2.0)
+        self._usual_side = self._accel.value[1]
+        self._forces: deque[float] = deque()
         self._yaw_rate = self._gyro.value[2]
         self._swing = self._rolling = 0.0
 
@@ -142,14 +151,16 @@ class Sideslip(Check):
         dt, side = min(self._accel.elapsed, 1.0), self._accel.value[1]
         roll_rate, _, yaw_rate = self._gyro.value
         self._usual_side += (
-            dt / (dt + (1.5 if self._symptom.evidence < 0.7 else 30)) * (side - self._usual_side)
+            dt / (dt + (2.5 if self._symptom.evidence < 0.7 else 30)) * (side - self._usual_side)
         )
         self._yaw_rate += dt / (dt + 1) * (yaw_rate - self._yaw_rate)
         self._rolling += dt / (dt + 1) * (abs(roll_rate) - self._rolling)
-        force, last = side - self._usual_side, self._side
-        self._side = force
-        if abs(force) > abs(last):
-            force = last if force * last > 0 else 0.0  # one is a spike
+        force, forces = side - self._usual_side, self._forces
+        forces.append(force)
+        while len(forces) > (4 if dt < 0.15 else 2):
+            forces.popleft()
+        # The nose turns into a side gust within a few tenths of a second. A rudder keeps it out.
+        force = max(0.0, min(forces)) + min(0.0, max(forces))
         # The air pushes against the way the nose swung. A sensor's bias comes with no swing.
         self._swing = max(abs(yaw_rate - self._yaw_rate), self._swing * (1 - dt / 4))
         size = min(abs(force), 12 * self._swing) / (1 + 2 * self._rolling)

@@ -75,7 +75,7 @@ class EngineThrust(Check):
         self._past: deque[tuple[float, float, float]] = deque()
         self._unrest = self._dive = 0.0
         self._shake_x = self._recent_shake_x = self._shake = self._usual_shake = 0.0
-        self._usual_energy = self._usual_pitch = self._recent_throttle = 0.0
+        self._usual_energy = self._usual_pitch = self._recent_throttle = self._cut = 0.0
 
     def update(self, now: float) -> None:
         dt = self._accel.elapsed
@@ -137,7 +137,10 @@ class EngineThrust(Check):
             self._recent_throttle = max(
                 throttle, self._recent_throttle + dt / 20 * (throttle - self._recent_throttle)
             )
-            return 20 * (self._recent_throttle - throttle) + 20 * max(0.0, 0.25 - throttle)
+            # Thrust lags the throttle, so a dip counts for a while after it is over.
+            cut = max(0.0, self._recent_throttle - throttle) + max(0.0, 0.25 - throttle)
+            self._cut = max(cut, self._cut * (1 - dt / 2))
+            return 20 * self._cut + max(0.0, 10 * self._accel.period - 1.2)
         if not (self._height_error.has_moved and self._airspeed_error.value and self.flight.follows_targets):
             return math.inf
         # With no throttle to read: an autopilot closes it when too high or fast, and opens it when low or slow.

@@ -46,7 +46,7 @@ class _Twins(Check):
             axis_z.judge(z - z2, dt, leeway, now),
         )
         worst = max(evidence)
-        self._symptom.evidence = worst * self.phase.is_flying
+        self._symptom.evidence = worst * self.phase.is_aloft
         axis = evidence.index(worst)
         self._symptom.channels = (first.stream.channels[axis], second.stream.channels[axis])
 
