@@ -31,6 +31,7 @@ def test_a_hundred_times_the_rate():
 
 def test_nothing_grows():
     chance, watcher, blocks = random.Random(1), Watcher(), []
+    watcher.board.publish = lambda events: None  # with no disk it keeps evidence, up to a limit of its own
     for _ in range(5):
         watcher.receive(everything(frames_between(0, FAULT_S), chance), chance)
         gc.collect()
