@@ -44,7 +44,7 @@ class Layout:
         """The place in the network's table of channels. 0 stands for any that it has not met."""
         self.centre = np.array(learned(CENTRE), np.float32)
         self.gain = np.array(learned(GAIN), np.float32)
-        """Turns the witness's distance from `centre` into a z-score. 0 where no level is known to be normal."""
+        """Turns the witness's distance from `centre` into a z-score. 0 where no level is normal."""
         self.gain[
             [name.startswith(RESIDUAL_PREFIX) and not name.startswith(STEPS_PREFIX) for name in witnesses]
         ] = 1

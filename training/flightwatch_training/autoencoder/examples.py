@@ -14,6 +14,7 @@ from torch import Tensor
 from flightwatch.detection.layout import Layout
 from flightwatch.detection.patches import AGES, PATCHES, UNSIGNED_PLANES, Patcher
 from flightwatch.detection.ring import WINDOW
+from flightwatch.telemetry.streams import CUSTOM_PREFIX
 from flightwatch_training.autoencoder.corruption import break_sensor, draw_onset, leave_norm, thin
 from flightwatch_training.autoencoder.lessons import FAULTY, HEALTHY, SUSPECT, UNKNOWN, Lesson, Origin
 
@@ -25,7 +26,7 @@ ANONYMOUS_SHARE = 0.08
 """These rows hide their identity, so that the network also learns to judge a channel that it has not met."""
 THINNED_SHARE = 0.1
 CROPPED_SHARE = 0.4
-"""Of windows. How full a window is tells the time since take-off, which must not pass for a sign of a fault."""
+"""Of windows. A window's length tells the time since take-off, which must not pass for a sign of a fault."""
 TWO_SIDED = ("accel.", "gyro.", "mag.", "attitude.", "baro", "residual.baro", "residual.sideslip", "custom.")
 """Upside down, these channels are as healthy or as faulty as they were. That hinders learning by heart."""
 DROPPED_SHARE = 0.15
@@ -151,7 +152,11 @@ class Examples:
                 onset = draw_onset(values.shape[1], rng)
             signal, witness = layout.signal[row], layout.witness[row]
             if layout.gain[row] and rng.random() < 0.5:
-                span = leave_norm(values[witness], fresh[witness], onset, layout.gain[row], rng)
+                # A residual is learnt afresh in each flight, but a learnt band can be left before take-off.
+                is_old = layout.names[row].startswith(CUSTOM_PREFIX) and rng.random() < 0.25
+                span = leave_norm(
+                    values[witness], fresh[witness], 0 if is_old else onset, layout.gain[row], rng
+                )
             else:
                 span = break_sensor(values[signal], fresh[signal], onset, layout.least_unit[row], rng)
             truth[row, span] = FAULTY

@@ -31,7 +31,7 @@ def reconstruction_loss(miss: Tensor, head_weights: Tensor, known: Tensor) -> Te
 
 
 def suspicion_loss(log_odds: Tensor, faulty: Tensor, known: Tensor) -> Tensor:
-    """The binary cross-entropy of "this patch is faulty", averaged over the known patches. All are (row, patch)."""
+    """The binary cross-entropy of "this patch is faulty", over the known patches. All are (row, patch)."""
     boost = (SHORT_FAULT / faulty.sum(dim=1, keepdim=True).clamp(min=1)).clamp(min=1)
     weight = known * torch.where(faulty > 0, boost, 1)
     return (

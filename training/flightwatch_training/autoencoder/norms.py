@@ -1,4 +1,4 @@
-"""What is normal for each of the user's own channels: its band, and the size of a change that means little."""
+"""What is normal for each of the user's own channels: its band, and the size of one tick."""
 
 from collections.abc import Sequence
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from flightwatch.detection.autoencoder import MIN_FILLED, SCORED_COLUMNS
 from flightwatch.detection.history import Grid
 from flightwatch.detection.ring import WINDOW
+from flightwatch.telemetry.streams import CUSTOM_PREFIX
 
 Window = tuple[list[str], NDArray[np.float32], NDArray[np.bool_], int]
 """The arguments of `WindowScorer.score`."""
@@ -64,3 +65,7 @@ def stretches_of(grid: Grid) -> list[Stretch]:
 
 def channels_of(stretches: Sequence[Stretch]) -> list[str]:
     return sorted({name for stretch in stretches for name in stretch.channels})
+
+
+def has_custom(stretches: Sequence[Stretch]) -> bool:
+    return any(name.startswith(CUSTOM_PREFIX) for name in channels_of(stretches))

@@ -15,7 +15,7 @@ FLAGGED_SHARE = 0.015
 OWN_QUANTILE = 0.998
 """A channel that is more restless than the others gets a higher threshold: this much of its own loss."""
 ALARM_MARGIN = 2.0
-ALARM_FLOOR = 6.0
+ALARM_FLOOR = 2.0
 """The lowest loss that may raise an alarm with no other evidence."""
 
 
@@ -51,7 +51,7 @@ def evidence_thresholds(
 
 
 def alarm_thresholds(stretches: Sequence[Stretch], losses: Sequence[NDArray[np.float32]]) -> dict[str, float]:
-    """For custom channels, whose scores raise an alarm by themselves: a margin over the worst healthy window."""
+    """A custom channel's score raises an alarm by itself, so it needs a margin over its worst window."""
     by_channel = losses_by_channel(stretches, losses)
     return {
         name: max(ALARM_FLOOR, ALARM_MARGIN * float(loss.max()))

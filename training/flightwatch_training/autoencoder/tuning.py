@@ -12,7 +12,7 @@ from flightwatch_training.autoencoder.fitting import fit
 from flightwatch_training.autoencoder.lessons import healthy_lesson
 from flightwatch_training.autoencoder.network import IDENTITIES, Autoencoder
 from flightwatch_training.autoencoder.norms import learn_norms
-from flightwatch_training.autoencoder.stretches import Stretch, channels_of
+from flightwatch_training.autoencoder.stretches import Stretch, channels_of, has_custom
 from flightwatch_training.autoencoder.thresholds import alarm_thresholds, evidence_thresholds, score_stretch
 from flightwatch_training.autoencoder.trainer import Trained
 from flightwatch_training.export import load_weights, replace_weights
@@ -21,6 +21,8 @@ from flightwatch_training.wtdan.trainer import seeded
 TUNING_STEPS = 600
 TUNING_RATE = 1e-4
 """Low, since the faults that the shared weights learnt from are not here to be learnt again."""
+CUSTOM_RATE = 8e-4
+"""Signals of a new kind need more."""
 FOLDS = 3
 
 
@@ -67,5 +69,11 @@ def _tune(
         network = Autoencoder(Patcher.of(scaling).bands)
         load_weights(network, base.onnx)
         examples = Examples([healthy_lesson(stretch) for stretch in stretches], channels, scaling, rng)
-        fit(network, examples, steps, shared_rate=TUNING_RATE, progress=progress)
+        fit(
+            network,
+            examples,
+            steps,
+            shared_rate=CUSTOM_RATE if has_custom(stretches) else TUNING_RATE,
+            progress=progress,
+        )
     return Trained(replace_weights(base.onnx, network), channels, scaling)

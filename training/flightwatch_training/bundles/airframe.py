@@ -119,7 +119,7 @@ def _read(
         if not flown and len(recordings) > 1:
             say(f"{path} holds no time in the air, and is left out")
         for entry in flown:
-            # A copy that is left out of the fit would vouch for its twin, and the thresholds would be too low.
+            # A copy would vouch for its twin, and the thresholds would come out too low.
             start = entry.flight.stretches[0].values[:, :600].tobytes()
             if start in first_seen:
                 say(f"{path} is the same flight as {first_seen[start]}, and is left out")
@@ -161,12 +161,14 @@ def _screen(
 def _judge_amount(flights: int, airborne_s: float, say: Callable[[str], None]) -> None:
     if airborne_s < LEAST_S:
         raise FlightwatchError(
-            f"too little data: training needs {LEAST_S} s of healthy time in the air, and found {airborne_s:.0f} s"
+            f"too little data: training needs {LEAST_S} s of healthy time in the air, "
+            f"and found {airborne_s:.0f} s"
         )
     if flights < ADVISED_FLIGHTS or airborne_s < ADVISED_S:
         say(
-            f"little data ({airborne_s / 60:.1f} minutes in the air, flights: {flights}): the bundle may mistake "
-            f"an ordinary flight for a fault. {ADVISED_FLIGHTS} flights and {ADVISED_S // 60} minutes are advised"
+            f"little data ({airborne_s / 60:.1f} minutes in the air, flights: {flights}): "
+            "the bundle may mistake an ordinary flight for a fault. "
+            f"{ADVISED_FLIGHTS} flights and {ADVISED_S // 60} minutes are advised"
         )
 
 

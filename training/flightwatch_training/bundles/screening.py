@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from flightwatch.telemetry.streams import CUSTOM_PREFIX
 from flightwatch_training.autoencoder.norms import learn_norms
+from flightwatch_training.autoencoder.stretches import has_custom
 from flightwatch_training.autoencoder.thresholds import alarm_thresholds, score_stretch
 from flightwatch_training.autoencoder.trainer import Trained
 from flightwatch_training.flights import Recorded, healthy_stretches
@@ -29,8 +29,7 @@ def first_alarm(flight: Recorded) -> Doubt | None:
 def odd_custom_channels(flights: Sequence[Recorded], base: Trained) -> Iterator[tuple[int, Doubt]]:
     """The place of each flight in which a custom channel would raise an alarm, going by the other flights."""
     stretches = [flight.healthy_stretches for flight in flights]
-    has_custom = any(name.startswith(CUSTOM_PREFIX) for own in stretches for s in own for name in s.channels)
-    if not has_custom or sum(map(bool, stretches)) < FEWEST_TO_COMPARE:
+    if not has_custom(healthy_stretches(flights)) or sum(map(bool, stretches)) < FEWEST_TO_COMPARE:
         return
     losses = []
     for place, own in enumerate(stretches):

@@ -36,7 +36,7 @@ class Figures:
 
 
 def labelled_windows(label: Label, stretch: Stretch) -> Iterator[tuple[str, Window]]:
-    """A window is faulty if it ends between the onset and any impact. Those just before the onset are neither."""
+    """A faulty window ends between the onset and any impact. Those just before the onset are left out."""
     for end in stretch.scored_ends:
         time_s = stretch.times_s[end - 1]
         if time_s < healthy_until_s(label):
