@@ -103,6 +103,7 @@ class AlertStore:
             self._check_version(self._writer)
             self._writer.execute("PRAGMA journal_mode = WAL")
             self._writer.execute("PRAGMA synchronous = FULL")
+            self._writer.execute("PRAGMA cache_size = -64")  # in kB; else old evidence fills megabytes
             self._writer.executescript(_SCHEMA)
 
     def close(self) -> None:
