@@ -60,7 +60,7 @@ def _flight(result: Replay) -> dict[str, Any]:
             if index == 0 or moment.mode != timeline[index - 1].mode
         ],
         "scores": {
-            name: shortened([moment.scores.get(name, nan) for moment in timeline], 2)
+            name: shortened([moment.scores.get(name, nan) for moment in timeline], 3)
             for name in history.coverage
         },
         "coverage": history.coverage,

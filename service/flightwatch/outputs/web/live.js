@@ -173,7 +173,8 @@ function draw() {
   for (const [name, watch] of Object.entries(status.subsystems)) {
     if (!tiles.has(name)) tileGrid.append(tiles.set(name, new Tile(name, TRACE_S)).get(name).node);
     const tileState = lost ? "unknown" : subsystemState(name, watch, active);
-    const score = isScored(watch) && !lost ? watch.score : null;
+    const peaks = alarmsOf(name, active).map((alert) => alert.score);
+    const score = isScored(watch) && !lost ? Math.max(watch.score, ...peaks) : null;
     tiles.get(name).show(tileState, score, lost ? "" : watch.reason, traces.times_s, traces.scores[name] || []);
   }
 }

@@ -119,7 +119,15 @@ function scoreTrace(name, data, span) {
 
 function signalPlot(alert, row) {
   const { times_s, channels, signals, reconstruction } = alert.evidence;
+  // A wild reconstruction leaves the plot, and does not flatten what was measured.
+  const range = (plot, least, most) => {
+    const measured = signals[row].filter((value) => value !== null);
+    const [low, high] = [Math.min(...measured), Math.max(...measured)];
+    if (high > low) [least, most] = [Math.max(least, 2 * low - high), Math.min(most, 2 * high - low)];
+    return uPlot.rangeNum(least, most, 0.1, true);
+  };
   const options = {
+    scales: { y: { range } },
     height: 124,
     padding: [8, 14, 0, 0],
     axes: [TIME_AXIS, valueAxis()],

@@ -50,7 +50,7 @@ function subsystemTile(flight, name, watch) {
   const tile = new Tile(name);
   const state = subsystemState(name, watch, flight.alerts);
   const scores = flight.scores[name];
-  const peaks = [...scores, ...flight.alerts.filter((alert) => isAlarm(alert) && alert.subsystem === name).map((alert) => alert.score)];
+  const peaks = [...scores, ...alarmsOf(name, flight.alerts).map((alert) => alert.score)];
   const judged = flight.airborne_s > 0 && !["absent", "not_watched", "muted"].includes(state);
   const peak = judged ? peaks.reduce((most, score) => Math.max(most, score), 0) : null;
   tile.show(flight.airborne_s > 0 || state === "absent" ? state : "not_watched", peak, "", flight.times_s, scores);

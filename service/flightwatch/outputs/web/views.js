@@ -19,9 +19,13 @@ function legend(...entries) {
   return el(".legend", entries.map(([sample, words]) => el("span", el(`i.${sample}`), words)));
 }
 
+function alarmsOf(name, alerts) {
+  return alerts.filter((alert) => isAlarm(alert) && alert.subsystem === name);
+}
+
 // A subsystem is as bad as its worst alarm, and otherwise only as good as its coverage.
 function subsystemState(name, watch, alerts) {
-  const severities = alerts.filter((alert) => isAlarm(alert) && alert.subsystem === name).map((alert) => alert.severity);
+  const severities = alarmsOf(name, alerts).map((alert) => alert.severity);
   const alarm = ["critical", "warning"].find((severity) => severities.includes(severity));
   return alarm || (watch.applies ? watch.state : "absent");
 }
