@@ -25,7 +25,7 @@ def read_material(label: Label, rehearsals: int = REHEARSALS) -> Material:
     """The checks run at their floors, so nothing that was learned from other flights shapes the residuals."""
     batches = [batch for batch in read_recording(label.path, Config()) if batch.samples]
     flights = record(batches, Config(), {}, healthy_until_s=healthy_until_s(label))
-    lessons = []
+    lessons: list[Lesson] = []
     for flight, vehicle in zip(flights, dict.fromkeys(batch.vehicle for batch in batches), strict=True):
         lessons += map(healthy_lesson, flight.healthy_stretches)
         lessons += filter(None, (labelled_lesson(stretch, label) for stretch in flight.stretches))

@@ -100,7 +100,7 @@ class Examples:
     def _example(self, lesson: Lesson, layout: Layout) -> tuple[NDArray[Any], ...]:
         """Features, identity, error and truth, by row."""
         rng, stretch = self._rng, lesson.stretch
-        end = lesson.ends[rng.integers(len(lesson.ends))]
+        end = lesson.ends[int(rng.integers(len(lesson.ends)))]
         filled = min(end, WINDOW)
         if rng.random() < CROPPED_SHARE:
             filled = int(rng.integers(min(filled, lesson.least_filled(end)), filled + 1))

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -63,7 +64,7 @@ def fit(
     """
     network.to(device).train()
     shared = [weight for weight in network.parameters() if weight is not network.identity.weight]
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": shared, "lr": shared_rate, "weight_decay": WEIGHT_DECAY},
         {"params": [network.identity.weight]},
     ]

@@ -65,7 +65,8 @@ class SelfAttention(nn.Module):
         if present is not None:
             affinity = affinity.masked_fill(~present[:, None, None, :], -torch.inf)
         tokens = tokens + self.merge((affinity.softmax(dim=3) @ value).transpose(1, 2).reshape(-1, WIDTH))
-        return tokens + self.connect.forward(tokens)
+        connected: Tensor = self.connect(tokens)
+        return tokens + connected
 
 
 class Autoencoder(nn.Module):

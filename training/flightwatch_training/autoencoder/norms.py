@@ -17,7 +17,7 @@ TRENDING = 0.6
 
 def learn_norms(stretches: Sequence[Stretch]) -> dict[str, float]:
     """Entries for the manifest's `scaling`."""
-    norms = {}
+    norms: dict[str, float] = {}
     for name in channels_of(stretches):
         if name.startswith(CUSTOM_PREFIX):
             rows = [(s, s.channels.index(name)) for s in stretches if name in s.channels]

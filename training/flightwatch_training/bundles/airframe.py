@@ -49,6 +49,7 @@ class _Entry:
     place: int
     """Among the recording's vehicles."""
     flight: Recorded
+    doubt: Doubt | None = None
 
 
 def train_for_airframe(
@@ -137,13 +138,9 @@ def _screen(
     """Cut each flight short of its first doubt. Some faults show only beside the other flights."""
 
     def cut(entry: _Entry, doubt: Doubt | None) -> None:
-        if doubt and doubt.onset_s < entry.flight.healthy_until_s:
+        if doubt and (entry.doubt is None or doubt.onset_s < entry.doubt.onset_s):
             entry.flight = replace(entry.flight, healthy_until_s=doubt.onset_s - PRECURSOR_S)
-            fate = "Only the time before that is used" if entry.flight.healthy_stretches else "It is left out"
-            say(
-                f"{entry.path} looks faulty from {doubt.onset_s:.1f} s ({doubt.reason}). {fate}; "
-                "if it was healthy, pass --trust"
-            )
+            entry.doubt = doubt
 
     for entry in entries:
         cut(entry, first_alarm(entry.flight))
@@ -156,6 +153,13 @@ def _screen(
             cut(entry, first_alarm(again[entry.place]))
     for place, doubt in odd_custom_channels([entry.flight for entry in entries], base):
         cut(entries[place], doubt)
+    for entry in entries:
+        if entry.doubt:
+            fate = "Only the time before that is used" if entry.flight.healthy_stretches else "It is left out"
+            say(
+                f"{entry.path} looks faulty from {entry.doubt.onset_s:.1f} s ({entry.doubt.reason}). {fate}; "
+                "if it was healthy, pass --trust"
+            )
 
 
 def _judge_amount(flights: int, airborne_s: float, say: Callable[[str], None]) -> None:

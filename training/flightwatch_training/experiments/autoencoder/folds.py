@@ -81,7 +81,7 @@ class Fold:
             return asdict(trained) | {"onnx": base64.b64encode(trained.onnx).decode()}
 
         kept = self.run.cached(f"network {variant.name} {self.number}", train)
-        return Trained(**kept | {"onnx": base64.b64decode(kept["onnx"])})
+        return Trained(base64.b64decode(kept.pop("onnx")), **kept)
 
 
 def deal(run: Run) -> list[Fold]:
