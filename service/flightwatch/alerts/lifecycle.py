@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from flightwatch.alerts.alert import SEVERITY_RANK, Alert, AlertEvent, Evidence
-from flightwatch.alerts.wording import CONSEQUENCES, UNCLASSIFIED, Certainty, message
+from flightwatch.alerts.wording import CONSEQUENCES, UNCLASSIFIED, Certainty, Diagnosis, message
 from flightwatch.detection.symptom import Symptom
 from flightwatch.telemetry.clock import Clock
 from flightwatch.telemetry.streams import Subsystem
@@ -117,6 +117,8 @@ class AlertKeeper:
         evidence = None
         is_promoted = alert.severity == "info" and diagnosis.severity != "info"
         may_rename = now - incident.raised_at < CORRECTABLE_S or diagnosis.subsystem == alert.subsystem
+        if _is_contact(incident.cause.diagnosis):
+            may_rename = _is_contact(diagnosis)
         if may_rename and _precedence(symptom)[:3] > _precedence(incident.cause)[:3]:
             incident.cause = symptom
             changes, incident.confidence, evidence = self._describe(symptom, now)
@@ -210,12 +212,17 @@ def _precedence(symptom: Symptom) -> tuple[bool, int, int, float]:
     return diagnosis.severity != "info", diagnosis.certainty, SEVERITY_RANK[diagnosis.severity], symptom.score
 
 
+def _is_contact(diagnosis: Diagnosis) -> bool:
+    """Whatever the sensors say after the ground is met is the blow's effect, not its cause."""
+    return diagnosis.subsystem == "airframe" and diagnosis.certainty == Certainty.OUTCOME
+
+
 def _accounts_for(incident: _Incident, symptom: Symptom, now: float) -> bool:
     """Whether a new symptom belongs to an open alert, as its consequence or as a better name for its cause."""
     cause, new = incident.cause.diagnosis, symptom.diagnosis
     if _SELF_CONTAINED & {cause.subsystem, new.subsystem}:
         return cause is new
-    if cause.subsystem == new.subsystem:
+    if cause.subsystem == new.subsystem or _is_contact(cause):
         return True
     if cause.severity == "info":
         return False

@@ -1,5 +1,6 @@
 """The `flightwatch` command."""
 
+import gc
 import importlib
 import os
 import sys
@@ -37,6 +38,8 @@ def cli(context: click.Context) -> None:
 def main() -> None:
     # Our matrices are small: BLAS threads would only spin on the companion computer's other cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Samples are millions of short-lived tuples with no cycles, which the collector would keep scanning.
+    gc.set_threshold(50_000, 20, 20)
     try:
         sys.exit(cli(standalone_mode=False) or 0)
     except (FlightwatchError, click.ClickException) as error:

@@ -26,7 +26,7 @@ LINK_TIMEOUT_S = 3.0
 _HOP_PHASE = 0.037  # autopilots stamp on round milliseconds, which must not fall on a hop's edge
 _HOPS_A_SECOND = round(GRID_RATE_HZ)
 _MOST_NOTICES = 20
-_OUTAGE_S = 0.8
+_OUTAGE_S = 0.15
 
 
 class Engine:

@@ -4,7 +4,17 @@ from flightwatch.alerts.wording import DIAGNOSES
 
 
 class Symptom:
-    __slots__ = ("channels", "diagnosis", "evidence", "name", "onset", "part", "residuals", "threshold")
+    __slots__ = (
+        "channels",
+        "diagnosis",
+        "evidence",
+        "name",
+        "onset",
+        "part",
+        "residuals",
+        "stirs_at",
+        "threshold",
+    )
 
     def __init__(
         self, name: str, channels: tuple[str, ...] = (), part: str = "", residuals: tuple[str, ...] = ()
@@ -20,6 +30,8 @@ class Symptom:
         self.evidence = 0.0
         """In units of the lowest threshold that a bundle may set."""
         self.threshold = 1.0
+        self.stirs_at = 0.0
+        """The evidence from which its onset is counted."""
         self.onset = 0.0
 
     @property

@@ -16,7 +16,6 @@ from flightwatch.detection.tracks import Track
 from flightwatch.telemetry.streams import CUSTOM_PREFIX, Subsystem
 
 STIRRING = 0.3
-"""Evidence from which a symptom's onset is counted."""
 SUSPICIOUS = 1.0
 """A score from which the autoencoder is asked, and raises the alarm if it agrees."""
 
@@ -84,7 +83,7 @@ class Watcher:
         if is_second and self._learnt and self._flight.tracks.custom:
             self._score_window(now)
             self._score_custom()
-        stirring = [symptom for symptom in self._symptoms if symptom.evidence > STIRRING]
+        stirring = [symptom for symptom in self._symptoms if symptom.evidence > symptom.stirs_at]
         before, self.stirring = self.stirring, stirring
         firing = []
         for symptom in stirring:
@@ -122,6 +121,7 @@ class Watcher:
     def _adopt(self, symptom: Symptom) -> Symptom:
         sensitivity = self._config.sensitivity.get(symptom.diagnosis.subsystem, 1.0)
         symptom.threshold = self._thresholds.get(symptom.name, 1.0) / sensitivity
+        symptom.stirs_at = STIRRING * min(1.0, symptom.threshold)
         return symptom
 
     def _is_muted(self, symptom: Symptom) -> bool:

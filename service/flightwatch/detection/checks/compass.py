@@ -26,7 +26,7 @@ class CompassStep(Check):
         super().__init__(flight, now)
         self._mag, self._gyro, self._accel = (flight.tracks[name] for name in ("mag", "gyro", "accel"))
         self._throttle = flight.tracks["throttle"]
-        self._symptom = Symptom("compass_step", residuals=_CHANNELS)
+        self._symptom = Symptom("compass_step", _CHANNELS, residuals=_CHANNELS)
         self.symptoms = (self._symptom,)
         self._row = flight.add_residuals(*_CHANNELS)
         self._gauge = Gauge(_LEAST_STEP_T, 3.3)
@@ -81,6 +81,7 @@ class CompassStep(Check):
             gain = dt / (dt + _FOLLOWS_IN_S)
         else:
             gain = dt / (dt + 2) if evidence > 0.7 else 0.0
+        if evidence > self._symptom.stirs_at:
             self._symptom.channels = (
                 max(zip((abs(off_x), abs(off_y), abs(off_z)), _CHANNELS, strict=True))[1],
             )

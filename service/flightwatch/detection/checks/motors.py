@@ -69,7 +69,7 @@ class MotorBalance(Check):
         self._symptom.evidence = evidence * self.phase.is_clear
         gain = dt / (600.0 if evidence > 0.6 else self._age if self._age < 10 else 10.0)
         self._usual = [usual + gain * shift for usual, shift in zip(self._usual, shifts)]  # noqa: B905
-        if evidence > 0.3:
+        if evidence > self._symptom.stirs_at:
             blame_motor(self._symptom, self.flight, self._motors[shifts.index(ranked[-1])] + 1)
         ring = self.flight.ring
         ring.put(self._row, (RESIDUAL_SCALE * evidence,))

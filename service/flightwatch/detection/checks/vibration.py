@@ -66,7 +66,7 @@ class VibrationRise(Check):
             (min(max(levels) / _HARMFUL, level / self._usual / _MANY_TIMES) - self._lasting) * dt / (dt + 2)
         )
         self._symptom.evidence = evidence = max(self._sudden, self._lasting)
-        if evidence > 0.5:
+        if evidence > self._symptom.stirs_at:
             self._symptom.channels = tuple(
                 name for _, name in sorted(zip(levels, _CHANNELS, strict=True), reverse=True)
             )

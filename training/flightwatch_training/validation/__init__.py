@@ -1,0 +1,1 @@
+"""Cross-validation: every flight is judged by a bundle that never saw its group."""
