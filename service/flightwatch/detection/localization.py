@@ -13,8 +13,8 @@ RECENT_COLUMNS = 15
 """A suspect is judged by its edges here, so that what is over does not outrank what is going on."""
 STANDS_OUT = 0.5
 """A faulty channel's edge is at least this share of its threshold, and of the strongest channel's edge."""
-FADED = 0.35
-"""Going back in time, a fault ends where its edge falls to this share of its strength."""
+FADED = 0.45
+"""Going back in time, a fault ends where its edge falls to this share of 1, or of a lower peak."""
 
 
 @dataclass(frozen=True)
@@ -58,5 +58,5 @@ def onset_of(edges: NDArray[np.float32]) -> int:
     """Where one row's strongest recent edge began, counted back from the newest column."""
     backwards = edges[::-1]
     peak = int(backwards[:RECENT_COLUMNS].argmax())
-    faded = np.flatnonzero(backwards[peak:] < FADED * backwards[peak])
+    faded = np.flatnonzero(backwards[peak:] < FADED * min(1, backwards[peak]))
     return peak + int(faded[0]) - 1 if len(faded) else len(edges) - 1
