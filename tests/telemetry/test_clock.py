@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -28,9 +30,7 @@ def test_reported_time_starts_at_zero_and_never_runs_backward(starts):
     for start in starts:
         clock.start_segment(start)
         reported.append(clock.reported(start))
-    assert reported[0] == 0 and all(
-        later >= earlier - 0.002 for earlier, later in zip(reported, reported[1:], strict=False)
-    )
+    assert reported[0] == 0 and all(later >= earlier - 0.002 for earlier, later in pairwise(reported))
 
 
 def test_utc_needs_a_plausible_gps_time():

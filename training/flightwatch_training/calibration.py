@@ -16,7 +16,7 @@ RECORDINGS_PER_OUTLIER = 40
 
 
 def calibrate_checks(histories: Sequence[tuple[History, float]]) -> dict[str, float]:
-    """By symptom: a margin over the strongest healthy evidence, and never under the check's own floor of 1."""
+    """By symptom: a margin over the strongest healthy evidence, and never under the check's floor of 1."""
     peaks: dict[str, list[float]] = defaultdict(list)
     for history, healthy_until_s in histories:
         strongest: dict[str, float] = defaultdict(float)

@@ -218,7 +218,7 @@ def _is_contact(diagnosis: Diagnosis) -> bool:
 
 
 def _accounts_for(incident: _Incident, symptom: Symptom, now: float) -> bool:
-    """Whether a new symptom belongs to an open alert, as its consequence or as a better name for its cause."""
+    """Whether a new symptom belongs to an open alert, as its effect or as a better name for its cause."""
     cause, new = incident.cause.diagnosis, symptom.diagnosis
     if _SELF_CONTAINED & {cause.subsystem, new.subsystem}:
         return cause is new

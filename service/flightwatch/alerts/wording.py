@@ -135,7 +135,7 @@ CONSEQUENCES: dict[Subsystem, frozenset[Subsystem]] = {
     "airspeed": frozenset({"control", "imu"}),
     "power": frozenset({"propulsion"}),
 }
-"""While a subsystem's alert is open, symptoms of these are taken for its effects and raise no second alert."""
+"""While a subsystem's alert is open, symptoms of these count as its effects and raise no second alert."""
 
 
 def message(diagnosis: Diagnosis, part: str) -> str:

@@ -20,7 +20,7 @@ def pressure_height(pascals: float) -> float:
 
 
 class Phase:
-    """An autopilot that is armed with its propellers off reports flight, so a report alone is not believed."""
+    """An autopilot armed with its propellers off reports flight, so a report alone is not believed."""
 
     def __init__(self, tracks: Tracks) -> None:
         self._armed, self._reported = tracks["armed"], tracks["airborne"]

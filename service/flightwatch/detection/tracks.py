@@ -22,8 +22,9 @@ class Track:
     """One stream as the checks see it: what came during the last hop, and how often it comes."""
 
     __slots__ = (
-        "_fresh", "_grid_width", "_is_averaged", "_rows", "closed_at", "count", "elapsed", "has_moved", "last",
-        "limit", "name", "pending", "period", "previous", "recent", "samples", "stream", "time", "value",
+        "_fresh", "_grid_width", "_is_averaged", "_rows", "closed_at", "count", "elapsed", "has_moved",
+        "last", "limit", "name", "pending", "period", "previous", "recent", "samples", "stream", "time",
+        "value",
     )  # fmt: skip
 
     def __init__(self, stream: Stream) -> None:

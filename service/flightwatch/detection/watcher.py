@@ -50,7 +50,7 @@ class Watcher:
         self._custom_scores: dict[str, list[float]] = {}
 
     def start_afresh(self, now: float) -> None:
-        """After an outage a check's last readings say nothing of the next. One that has found a fault keeps it."""
+        """After a gap a check's last readings say nothing of the next. One that has a fault keeps it."""
         self._paced, self._runnable = [], ()
         self._flight.outage_at = now
         for kind, check in list(self._checks.items()):
@@ -144,7 +144,7 @@ class Watcher:
             self._scored_at, self._losses = now, dict(zip(ring.channels, scores.tolist(), strict=True))
 
     def _score_custom(self) -> None:
-        """No physics is known of a user's own channel, so the autoencoder alone judges those it has learnt."""
+        """No physics is known of a user's channels, so the autoencoder alone judges those it learnt."""
         lasting = {}
         for name in self._learnt:
             scores = self._custom_scores.setdefault(name, [0.0] * _CUSTOM_SECONDS)

@@ -62,7 +62,8 @@ def report_text(report: dict[str, Any]) -> str:
     if (autopilot := report["autopilot"]) and autopilot["both"]:
         lines.append(
             f"The autopilot complained of {autopilot['found']}. Of the {autopilot['both']} that both found, "
-            f"its median delay was {autopilot['its_median_delay_s']:.2f} s and ours {autopilot['our_median_delay_s']:.2f} s"
+            f"its median delay was {autopilot['its_median_delay_s']:.2f} s "
+            f"and ours {autopilot['our_median_delay_s']:.2f} s"
         )
     if airborne_s := report["airborne_s"]:
         shares = ", ".join(

@@ -36,7 +36,7 @@ THINNINGS = {"10 Hz": (10.0, 0.0), "4 Hz": (4.0, 0.0), "4 Hz from 40 s on": (4.0
 @click.option("--compare", is_flag=True, help="Add the ablations, PCA and Half-Space Trees.")
 @click.option("--thin", "thins", is_flag=True, help="Add the simulated flights at lower rates.")
 def main(data: Path, out: Path, count: int, seed: int, effort: float, compare: bool, thins: bool) -> None:
-    """Cross-validate by group. Writes the folds' bundles and report.json under --out, and reuses the bundles."""
+    """Cross-validate by group. Writes report.json under --out, and the folds' bundles, which it reuses."""
     torch.set_num_threads(1)
 
     def set_of(label: Label) -> str:

@@ -1,4 +1,4 @@
-"""Detectors to compare with. Each scores the raw channels of the engine's own grid, and names no subsystem."""
+"""Detectors to compare with. Each scores the raw channels of the engine's grid, and names no subsystem."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -20,8 +20,15 @@ from flightwatch.detection.checks.upset import Upset
 from flightwatch.detection.checks.vibration import VibrationRise
 
 CHECKS: tuple[type[Check], ...] = (
-    MotorBalance, EngineThrust, EnginePower, AttitudeResponse, Sideslip, Upset, AccelSamples, GyroSamples,
-    GyroAgainstAttitude, AccelAgainstVelocity, TwinAccels, TwinGyros, GyroAgainstRate, MagSamples, CompassStep, BaroSamples,
-    BaroStep, HeightVote, GpsJump, PitotSamples, AirspeedStep, AirspeedAgainstWind, BatterySag, VibrationRise,
-    FieldStrength, Contact, Silence, Profile,
+    MotorBalance, EngineThrust, EnginePower,
+    AttitudeResponse, Sideslip, Upset,
+    AccelSamples, GyroSamples, GyroAgainstAttitude, AccelAgainstVelocity,
+    TwinAccels, TwinGyros, GyroAgainstRate,
+    MagSamples, CompassStep, FieldStrength,
+    BaroSamples, BaroStep, HeightVote,
+    GpsJump,
+    PitotSamples, AirspeedStep, AirspeedAgainstWind,
+    BatterySag,
+    VibrationRise, Contact,
+    Silence, Profile,
 )  # fmt: skip

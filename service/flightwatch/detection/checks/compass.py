@@ -61,7 +61,7 @@ class CompassStep(Check):
         size = math.hypot(off_x, off_y, off_z) / leeway
         self._sizes.append(size)
         if self._symptom.evidence < 1:
-            # A step comes out of calm. A field that was already swelling or swaying is disturbed, not failing.
+            # A step comes out of calm. A field that already swells or sways is disturbed, not failing.
             strength = math.hypot(x, y, z)
             self._usual_strength += dt / 20 * (strength - self._usual_strength)
             unrest = (
@@ -77,9 +77,8 @@ class CompassStep(Check):
         if self._unrest > limit:
             limit = self._unrest
             evidence = lasting / limit
-        if size < 0.7 * limit:
-            gain = dt / (dt + _FOLLOWS_IN_S)
-        else:
+        gain = dt / (dt + _FOLLOWS_IN_S)
+        if size >= 0.7 * limit:  # wait for the next reading, and then let go of a step slowly
             gain = dt / (dt + 2) if evidence > 0.7 else 0.0
         if evidence > self._symptom.stirs_at:
             self._symptom.channels = (

@@ -41,7 +41,7 @@ class MotorBalance(Check):
         self._shifts: list[float] = []
         self._row = 0
         self._rows: list[int] = []
-        self._age = self._unrest = 0.0
+        self._age = self._unrest = self._lost_limit = 0.0
 
     def update(self, now: float) -> None:
         outputs, dt = self._output.value, min(self._output.elapsed, 1.0)
@@ -58,23 +58,31 @@ class MotorBalance(Check):
             for drive, usual, shift in zip(drives, self._usual, self._shifts)  # noqa: B905 - strict is slower
         ]
         ranked = sorted(shifts)
-        excess = lone_excess(ranked)
-        self._age += dt
-        evidence = self._gauge.read(excess / (0.8 + 2 * dt) if excess > 0 else 0.0, now)
-        # In rough air each motor has its turn at the top, and one that is there says little.
-        unrest = ranked[-1] - ranked[-2] + ranked[1] - ranked[0]
-        if evidence < 0.6 or self._age < 5:
-            self._unrest += (unrest - self._unrest) * dt / (self._age if self._age < 15 else 15.0)
-        evidence = min(evidence, excess / (_OVER_UNREST * self._unrest + 1e-6)) if evidence else 0.0
+        gap = ranked[-1] - ranked[-2]
+        if self._lost_limit and gap > self._lost_limit / 2:
+            evidence = gap / self._lost_limit  # nothing is learnt while a motor is weak
+        else:
+            evidence = self._judge(lone_excess(ranked), gap + ranked[1] - ranked[0], dt, now)
         self._symptom.evidence = evidence * self.phase.is_clear
-        gain = dt / (600.0 if evidence > 0.6 else self._age if self._age < 10 else 10.0)
-        self._usual = [usual + gain * shift for usual, shift in zip(self._usual, shifts)]  # noqa: B905
         if evidence > self._symptom.stirs_at:
             blame_motor(self._symptom, self.flight, self._motors[shifts.index(ranked[-1])] + 1)
         ring = self.flight.ring
         ring.put(self._row, (RESIDUAL_SCALE * evidence,))
         for row, drive in zip(self._rows, drives):  # noqa: B905
             ring.row[row], ring.row_fresh[row] = drive, 1
+
+    def _judge(self, excess: float, unrest: float, dt: float, now: float) -> float:
+        self._age += dt
+        evidence = self._gauge.read(excess / (0.8 + 2 * dt) if excess > 0 else 0.0, now)
+        # In rough air each motor has its turn at the top, and one that is there says little.
+        if evidence < 0.6 or self._age < 5:
+            self._unrest += (unrest - self._unrest) * dt / (self._age if self._age < 15 else 15.0)
+        evidence = min(evidence, excess / (_OVER_UNREST * self._unrest + 1e-6)) if evidence else 0.0
+        is_lost = evidence >= self._symptom.threshold and self.phase.is_clear
+        self._lost_limit = excess / evidence if is_lost else 0.0
+        gain = dt / (600.0 if evidence > 0.6 else self._age if self._age < 10 else 10.0)
+        self._usual = [usual + gain * shift for usual, shift in zip(self._usual, self._shifts)]  # noqa: B905
+        return evidence
 
     def _find_motors(self, outputs: tuple[float, ...]) -> None:
         self._first.append(outputs)

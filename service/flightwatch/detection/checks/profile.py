@@ -1,4 +1,4 @@
-"""This flight against the flights that trained the bundle, which finds a fault that is there from take-off."""
+"""This flight against the flights that trained the bundle, to find a fault that is there from take-off."""
 
 from flightwatch.detection.checks.check import Check
 from flightwatch.detection.checks.motors import blame_motor, lone_excess

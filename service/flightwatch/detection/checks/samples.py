@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from itertools import pairwise
 from typing import ClassVar
 
 from flightwatch.detection.checks.check import Check, Need
@@ -102,12 +103,12 @@ class _ThreeAxes(Check):
             (x0, y0, z0), (x, y, z) = recent[-age - 1], recent[-age]
             if max(abs(x - x0) / usual[0], abs(y - y0) / usual[1], abs(z - z0) / usual[2]) <= _SPIKE_STEPS:
                 continue
-            samples = (recent[-age - 2], recent[-age - 1], recent[-age], recent[1 - age])
+            earlier = [recent[-older] for older in range(age + 1, min(age + 8, len(recent) + 1))]
             steps = [
-                max(step, abs(before - earlier) / 3)
-                for earlier, before, step in zip(*samples[:2], usual, strict=True)
+                max(step, abs(axis[0] - axis[1]) / 3, sum(abs(a - b) for a, b in pairwise(axis)) / len(axis))
+                for step, axis in zip(usual, zip(*earlier, strict=True), strict=True)
             ]
-            self._judge_jump(samples[1], samples[2], samples[3], steps, now)
+            self._judge_jump(earlier[0], recent[-age], recent[1 - age], steps, now)
 
     def _judge_jump(
         self, before: Values, jumped: Values, after: Values, steps: list[float], now: float

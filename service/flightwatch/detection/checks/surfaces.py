@@ -16,7 +16,7 @@ _BRISK = 1.1
 
 
 class _Response:
-    """An autopilot turns toward its target at a rate in step with the error. This finds error with no turn."""
+    """An autopilot turns at a rate in step with its error. This finds an error that gets no turn."""
 
     def __init__(self, floor: float, target: float) -> None:
         self._gauge = Gauge(floor, 1.5, delay_s=4)

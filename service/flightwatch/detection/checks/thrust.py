@@ -73,7 +73,7 @@ class EngineThrust(Check):
         self._before_loss: tuple[float, float] | None = None
         self._push = self._recent_push = self._usual_push = 0.0
         self._past: deque[tuple[float, float, float]] = deque()
-        self._unrest = self._dive = 0.0
+        self._noise = self._unrest = self._dive = 0.0
         self._shake_x = self._recent_shake_x = self._shake = self._usual_shake = 0.0
         self._usual_energy = self._usual_pitch = self._recent_throttle = self._cut = 0.0
 
@@ -86,6 +86,7 @@ class EngineThrust(Check):
         # Each mean starts as a plain average.
         brief, long = dt / (age if age < 1.05 else 1.05), dt / (age if age < 10 else 10.0)
         x, _, z = self._accel.value
+        self._noise += long * (min(abs(x - self._accel.previous[0]), 3 * self._noise + 0.5) - self._noise)
         # Lift leans forward as the load rises, which the forward axis takes for thrust.
         change = x - 0.3 * (z / GRAVITY) ** 2 - self._push
         if age > dt:
@@ -98,7 +99,7 @@ class EngineThrust(Check):
 
         pitch = self._target.value[1] if self._target.value else 0.0
         self._usual_pitch += long * (pitch - self._usual_pitch)
-        # What came just before says whether this is rough air or a planned descent. What follows is an effect.
+        # Only what came just before can tell of rough air or a planned descent. The rest is an effect.
         past = self._past
         past.append((now, drop, self._usual_pitch - pitch))
         while now - past[0][0] > 0.75:
@@ -118,7 +119,8 @@ class EngineThrust(Check):
         )
         loss -= 2.75 * math.sqrt(self._unrest) + (7.5 * self._dive if self._dive > 0 else 0.0)
         loss -= self._asked_for(dt, long, calm)
-        self._symptom.evidence = evidence = loss / (1.1 + 4.4 / age) if loss > 0 else 0.0
+        limit = max(1.1, 3.5 * self._noise) + 4.4 / age
+        self._symptom.evidence = evidence = loss / limit if loss > 0 else 0.0
         self.flight.ring.put(self._row, (RESIDUAL_SCALE * evidence,))
         # The means soon take a glide for normal. It lasts until the push and the vibration are back.
         if self._before_loss is not None:
@@ -143,7 +145,7 @@ class EngineThrust(Check):
             return 20 * self._cut + max(0.0, 10 * self._accel.period - 1.2)
         if not (self._height_error.has_moved and self._airspeed_error.value and self.flight.follows_targets):
             return math.inf
-        # With no throttle to read: an autopilot closes it when too high or fast, and opens it when low or slow.
+        # With no throttle to read: an autopilot closes it when high or fast, and opens it when low or slow.
         wanted = self._height_error.value[0] + 1.6 * self._airspeed_error.value[0]
         self._usual_energy += gain * (wanted - self._usual_energy)
         surplus = self._usual_energy - wanted
