@@ -23,7 +23,7 @@ def sensor_signals(
     for time, name, values in samples:
         if name in rows and start_s <= time <= end_s:
             rows[name].append(values)
-    signals = {}
+    signals: dict[str, Signal] = {}
     for name, readings in rows.items():
         stream = STREAMS[name]
         table = np.array(readings, dtype=np.float64).reshape(-1, len(stream.channels))

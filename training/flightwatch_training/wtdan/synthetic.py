@@ -30,7 +30,7 @@ def synthetic_signal(rng: np.random.Generator) -> Signal:
     )
     signal: Signal = np.sum([share * part / (np.diff(part).std() + 1e-12) for part, share in parts], axis=0)
     if rng.random() < 0.25:
-        return noise / noise.std() + log_uniform(rng, 0.1, 3) * _wander(rng, log_uniform(rng, 0.001, 0.03))
+        signal = noise / noise.std() + log_uniform(rng, 0.1, 3) * _wander(rng, log_uniform(rng, 0.001, 0.03))
     return signal
 
 
@@ -82,4 +82,5 @@ def _wander(rng: np.random.Generator, frequency: float) -> Signal:
 
 def _gusts(rng: np.random.Generator) -> Signal:
     """A strength that comes and goes."""
-    return np.exp(rng.uniform(0, 0.7) * _wander(rng, log_uniform(rng, 0.002, 0.05)))
+    strength: Signal = np.exp(rng.uniform(0, 0.7) * _wander(rng, log_uniform(rng, 0.002, 0.05)))
+    return strength

@@ -76,7 +76,7 @@ def live_fault(signal: Signal, unit: float, kind: Kind, rng: np.random.Generator
 
 def _after_take_off(samples: Signal, rng: np.random.Generator) -> Signal:
     """The older part is as quiet as a sensor on the ground."""
-    take_off = int(rng.integers(0.85 * len(samples)))
+    take_off = int(rng.integers(int(0.85 * len(samples))))
     spooled_up = np.clip((np.arange(len(samples)) - take_off) / log_uniform(rng, 2, 100), 0, 1)
     strength = np.maximum(spooled_up, log_uniform(rng, 0.005, 0.3))
     quietened: Signal = (samples - samples[take_off]) * strength
