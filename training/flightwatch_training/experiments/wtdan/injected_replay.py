@@ -4,7 +4,7 @@ import csv
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -109,7 +109,7 @@ def real_flights(run: Run) -> list[tuple[Label, int]]:
 def draw_trials(label: Label, repeats: int) -> Iterator[Trial]:
     """The same on every run. A flight that is too short, or has no such sensor, gives none."""
     rng = np.random.default_rng(zlib.crc32(short_name(label).encode()))
-    flight = read_flight(label, healthy_until_s(label))
+    flight = _once_climbing(read_flight(label, healthy_until_s(label)))
     airborne = flight.samples[flight.airborne]
     channels = [channel for channel in INERTIAL if is_usable(channel_signal(airborne, channel)[1])]
     for kind in FAULT_KINDS * repeats if channels else ():
@@ -142,6 +142,16 @@ def judge(file: str, trial: Trial, alerts: Sequence[Alert]) -> Outcome:
             for alert in alerts
         ),
     )
+
+
+def _once_climbing(flight: Flight) -> Flight:
+    """A plane may stand armed for minutes, so a flight starts with the climb to its greatest height."""
+    places = range(flight.airborne.start, flight.airborne.stop)
+    heights = {place: flight.samples[place][2][0] for place in places if flight.samples[place][1] == "height"}
+    peak = max(heights, key=heights.__getitem__, default=0)
+    low = [place for place, height in heights.items() if place < peak and height < 0.1 * heights[peak]]
+    start = max(low, default=places.start)
+    return replace(flight, airborne=slice(start, places.stop))
 
 
 def _draw_trial(flight: Flight, channel: str, kind: FaultKind, rng: np.random.Generator) -> Trial | None:
