@@ -38,7 +38,7 @@ def profile_airframe(histories: Sequence[tuple[History, float]]) -> dict[str, fl
             if time_s < healthy_until_s:
                 for name, value in traits.items():
                     measured[name].append(value)
-    profile = {}
+    profile: dict[str, float] = {}
     for name, values in sorted(measured.items()):
         if len(values) >= 10:
             deciles = statistics.quantiles(values, n=10)

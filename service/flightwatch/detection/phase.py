@@ -27,6 +27,7 @@ class Phase:
         self._height, self._baro, self._velocity = tracks["height"], tracks["baro"], tracks["velocity"]
         self._throttle, self._accel = tracks["throttle"], tracks["accel"]
         self._gps_velocity = tracks["gps_velocity"]
+        self._was_told = False
         self.reset()
 
     def reset(self) -> None:
@@ -93,6 +94,7 @@ class Phase:
         if accel.count and len(accel.recent) > 1:
             self._shake += 0.1 * (min(math.dist(accel.recent[-1], accel.recent[-2]), 1.0) - self._shake)
         is_fast = self.speed > _FLYING_SPEED
+        self._was_told |= held_down
         if held_down or (bool(throttle) and throttle[0] < 0.1 and not (is_plane and is_fast)):
             self._grounded_at = now
             if self._ground is not None:
@@ -105,12 +107,14 @@ class Phase:
         feels = accel.has_moved
         is_shaken = self._shake > _ROTOR_SHAKE or not feels
         if height is None:
-            is_up = is_shaken and (is_powered or not self._velocity.value or self.speed > 1)
-        elif is_plane or not (feels or is_reported):
+            # Where nothing ever tells of the state, as in a table of a user's own channels, it is all flight.
+            is_untold = not self._was_told and (not self._velocity.value or self.speed > 1)
+            is_up = is_shaken and (is_powered or is_untold)
+        elif is_plane or not (feels or is_powered):
             is_up = is_shaken and height > _SURELY_UP_M
         else:
             hovers_low = is_reported and self._shake > 3 * _ROTOR_SHAKE and now - self._grounded_at > 3
-            is_up = hovers_low or (is_shaken and height > _HOP_UP_M)
+            is_up = hovers_low or (is_shaken and height > (1 if feels or is_reported else 2) * _HOP_UP_M)
         if is_up or is_fast:
             self.airborne = True
             self._moving_at = now

@@ -30,7 +30,7 @@ class BatterySag(Check):
         self._symptom = Symptom("battery_sag", ("voltage", "current"), residuals=("voltage",))
         self.symptoms = (self._symptom,)
         self._row = flight.add_residuals("voltage")
-        self._gauge = Gauge(0.08, 2.0, delay_s=6)
+        self._gauge = Gauge(0.065, 1.5, delay_s=6)
         self._highest = self._usual = self._volts = self._voltage.value[0]
         self._usual_load = self._load = 0.0
         self._age = 0.0

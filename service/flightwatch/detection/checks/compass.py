@@ -102,7 +102,7 @@ class FieldStrength(Check):
         self._symptom = Symptom("compass_strength", _CHANNELS, residuals=("mag",))
         self.symptoms = (self._symptom,)
         self._row = flight.add_residuals("mag")
-        self._gauge = Gauge(0.035, 4.5, delay_s=6)
+        self._gauge = Gauge(0.04, 5.0, delay_s=6)
         self._unit = math.hypot(*self._mag.value) + _LEAST_STEP_T
         self._filter = Kalman(
             (0.0, 0.0, 0.0, 1.0), (0.3, 0.3, 0.3, 0.3), (1e-4, 1e-4, 1e-4, 2e-4), noise=0.015

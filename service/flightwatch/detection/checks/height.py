@@ -56,7 +56,7 @@ class HeightVote(Check):
         self._drift_gauge, self._climb_gauge = Gauge(2.0, 4.5, delay_s=10), Gauge(5.5, 3.5, delay_s=10)
         self._then = -math.inf
         self._climbed = 0.0
-        self._usual = (0.0, 0.0, 0.0, 0.0)
+        self._usual: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
 
     def update(self, now: float) -> None:
         phase, dt = self.phase, now - self._then

@@ -21,7 +21,7 @@ class _AgainstEstimate(Check):
 
     subsystem = "imu"
     part: ClassVar[str]
-    floors: ClassVar[tuple[float, float]]
+    floors: ClassVar[tuple[tuple[float, float], ...]]
 
     def __init__(self, flight: Flight, now: float) -> None:
         super().__init__(flight, now)
@@ -31,7 +31,7 @@ class _AgainstEstimate(Check):
         )
         self.symptoms = (self._symptom,)
         self._row = flight.add_residuals(*self._sensor.stream.channels)
-        self._axes = [Bias(*self.floors) for _ in range(3)]
+        self._axes = [Bias(*floors) for floors in self.floors]
         self._sum_x = self._sum_y = self._sum_z = 0.0
         self._summed_s = 0.0
         self._then = -math.inf
@@ -69,6 +69,8 @@ class _AgainstEstimate(Check):
             self._symptom.evidence = 0.0
             return
         leeway = 1 + turning * (1.5 + 90 * sensor.period**2) + max(0.0, 3 * sensor.period - 0.3)
+        if not self.phase.is_clear:  # a leg may brush the ground
+            leeway += 2
         self._leeway = leeway = (
             leeway if leeway > self._leeway else self._leeway + dt * (leeway - self._leeway)
         )
@@ -91,7 +93,8 @@ class _AgainstEstimate(Check):
 
 class GyroAgainstAttitude(_AgainstEstimate):
     needs = (Need("gyro", 3, 8), Need("attitude", 1.5, 2))
-    part, floors = "gyro", (0.06, 0.008)
+    # A compass that is disturbed, as indoors, swings the estimated heading for seconds on end.
+    part, floors = "gyro", ((0.06, 0.008), (0.06, 0.008), (0.22, 0.1))
 
     def _expected(
         self, dt: float, roll: float, pitch: float, yaw: float, rolled: float, pitched: float, yawed: float
@@ -106,7 +109,7 @@ class GyroAgainstAttitude(_AgainstEstimate):
 
 class AccelAgainstVelocity(_AgainstEstimate):
     needs = (Need("accel", 3, 8), Need("attitude", 1.5, 2), Need("velocity", 1.5, 4))
-    part, floors = "accelerometer", (0.9, 0.3)
+    part, floors = "accelerometer", ((0.9, 0.3),) * 3
 
     def __init__(self, flight: Flight, now: float) -> None:
         super().__init__(flight, now)

@@ -37,9 +37,9 @@ class _Twins(Check):
             return
         self._then, dt = now, min(dt, 1.0)
         (x, y, z), (x2, y2, z2), (axis_x, axis_y, axis_z) = first.value, second.value, self._axes
-        leeway = 1 + 2 * self.within_s * math.hypot(
-            *self._rate.value
-        )  # readings taken apart differ in a turn
+        # Readings that are taken apart differ, most of all in a turn.
+        apart_s = min(self.within_s, first.period + second.period)
+        leeway = (1 + 11 * apart_s) * (1 + (0.5 + 2 * apart_s) * math.hypot(*self._rate.value))
         evidence = (
             axis_x.judge(x - x2, dt, leeway, now),
             axis_y.judge(y - y2, dt, leeway, now),
@@ -53,16 +53,16 @@ class _Twins(Check):
 
 class TwinAccels(_Twins):
     needs = (Need("accel2", 0.8, 0.8), Need("accel", 0.8, 0.8))
-    part, floors = "accelerometers", (2.5, 1.5)
+    part, floors = "accelerometers", (2.0, 1.2)
 
 
 class TwinGyros(_Twins):
     needs = (Need("gyro2", 0.8, 0.8), Need("gyro", 0.8, 0.8))
-    part, floors = "gyros", (0.15, 0.05)
+    part, floors = "gyros", (0.12, 0.04)
 
 
 class GyroAgainstRate(_Twins):
-    """Coarse, but all that is left where the data is too slow to be summed."""
+    """These differ by the bias that the autopilot has estimated, or has escaped by changing its IMU."""
 
     needs = (Need("rate", 0.8, 0.8), Need("gyro", 0.8, 0.8))
-    symptom, part, floors, every_s, within_s = "gyro_bias", "gyro", (0.6, 0.25), 0.75, 1.2
+    symptom, part, floors, every_s, within_s = "gyro_bias", "gyro", (0.07, 0.03), 0.35, 1.2
