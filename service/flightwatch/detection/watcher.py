@@ -10,14 +10,17 @@ from flightwatch.detection.checks import CHECKS
 from flightwatch.detection.checks.check import Check
 from flightwatch.detection.coverage import Surveyor
 from flightwatch.detection.flight import Flight
+from flightwatch.detection.ring import HOP_S
 from flightwatch.detection.status import Watch
 from flightwatch.detection.symptom import Symptom
 from flightwatch.detection.tracks import Track
 from flightwatch.telemetry.streams import CUSTOM_PREFIX, Subsystem
 
 STIRRING = 0.3
-SUSPICIOUS = 1.0
-"""A score from which the autoencoder is asked, and raises the alarm if it agrees."""
+SUSPICIOUS = 0.7
+"""A score from which the autoencoder is asked."""
+CONFIRMING_LOSS = 4.0
+"""In units of its own threshold. Gusts upset the residuals and the autoencoder alike, so it must be sure."""
 
 _ASKED_EVERY_S = 0.25
 _CUSTOM_SECONDS = 2
@@ -88,13 +91,15 @@ class Watcher:
         firing = []
         for symptom in stirring:
             if symptom not in before:
-                symptom.onset = now - 0.1
+                self._adopt(symptom).onset = now - HOP_S
             score, subsystem = symptom.score, symptom.diagnosis.subsystem
             if self._config.muted and self._is_muted(symptom):
                 continue
+            if SUSPICIOUS <= score < 1 and self._is_confirmed(symptom, now):
+                symptom.threshold, score = symptom.evidence, 1.0
             if score > self._peaks.get(subsystem, 0.0):
                 self._peaks[subsystem] = score
-            if score >= 1 or (score >= SUSPICIOUS and self._is_confirmed(symptom, now)):
+            if score >= 1:
                 firing.append(symptom)
         return firing
 
@@ -135,7 +140,8 @@ class Watcher:
             return False
         if now - self._scored_at > _ASKED_EVERY_S:
             self._score_window(now)
-        return any(self._losses.get(name, 0.0) >= 1 for name in (*symptom.residuals, *symptom.channels[:1]))
+        witnesses = (*symptom.residuals, *symptom.channels[:1])
+        return any(self._losses.get(name, 0.0) >= CONFIRMING_LOSS for name in witnesses)
 
     def _score_window(self, now: float) -> None:
         ring = self._flight.ring
