@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from flightwatch.bundle import Bundle
 from flightwatch.detection.layout import Layout
 from flightwatch.detection.localization import Location, locate
-from flightwatch.detection.patches import PATCH_OF_COLUMN, Patcher, Patches
+from flightwatch.detection.patches import AGES, PATCH_OF_COLUMN, WIDTHS, Patcher, Patches
 from flightwatch.errors import BundleError
 
 INPUTS = ("features", "identity")
@@ -20,7 +20,10 @@ SCORED_COLUMNS = 10
 """The second since the score before."""
 EXPLAINED_COLUMNS = 256
 
-_MEAN = np.full(SCORED_COLUMNS, 1 / SCORED_COLUMNS, np.float32)
+_NEWEST = ((AGES <= SCORED_COLUMNS) / SCORED_COLUMNS).astype(np.float32)
+_FADING = WIDTHS * np.exp(-AGES / 80) * (AGES <= 128)
+_LASTING = (1.4 * _FADING / _FADING.sum()).astype(np.float32)
+"""A healthy channel's loss comes in bursts, so one that stays up for ten seconds counts for more."""
 _LARGEST_ERROR = 20.0  # its sinh still fits a float32 when multiplied by a unit
 
 
@@ -56,9 +59,10 @@ class WindowScorer:
     def score(
         self, channels: list[str], values: NDArray[np.float32], fresh: NDArray[np.bool_], filled: int
     ) -> NDArray[np.float32]:
-        """(channel,): the mean loss of the newest columns, where 1 is the channel's threshold."""
+        """(channel,): the newest or the lasting loss, whichever is higher. 1 is the channel's threshold."""
         _, loss, _ = self._run(channels, values, fresh, filled)
-        return (loss[:, -SCORED_COLUMNS:] @ _MEAN / self._thresholds)[self._layout.row_of]
+        worse: NDArray[np.float32] = np.maximum(loss @ _NEWEST, loss @ (_LASTING * (filled >= AGES)))
+        return (worse / self._thresholds)[self._layout.row_of]
 
     def explain(
         self, channels: list[str], values: NDArray[np.float32], fresh: NDArray[np.bool_], filled: int
