@@ -47,7 +47,7 @@ def compare(folds: Sequence[Fold], data: Path) -> dict[str, list[Outcome]]:
                 label for label in fold.trained if _family(label, data) == family and label.path in grids
             ]
             training = [(grids[label.path], until) for label in trained if (until := healthy_until_s(label))]
-            for name, fit in PEERS.items():
+            for name, fit in PEERS.items() if training else ():
                 scorer = fit(training, fold.bundle)
                 threshold = choose_threshold(scorer, training)
                 for label in fold.tested:
