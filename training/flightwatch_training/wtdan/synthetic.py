@@ -77,7 +77,8 @@ def _respond(drive: Signal, frequency: float, rng: np.random.Generator) -> Signa
 
 def _wander(rng: np.random.Generator, frequency: float) -> Signal:
     wander = _respond(rng.normal(size=LENGTH), frequency, rng)
-    return (wander - wander.mean()) / float(wander.std())
+    wander -= wander.mean()
+    return wander / float(wander.std())
 
 
 def _gusts(rng: np.random.Generator) -> Signal:

@@ -121,7 +121,7 @@ def draw_windows(
     signals: Sequence[Signal], count: int, cut: Cut, rng: np.random.Generator
 ) -> Iterator[Window]:
     """As many of each kind, from the signals as they are."""
-    return _windows(lambda: signals[rng.integers(len(signals))], count, cut, rng)
+    return _windows(lambda: signals[int(rng.integers(len(signals)))], count, cut, rng)
 
 
 def draw_varied_windows(
@@ -132,7 +132,7 @@ def draw_varied_windows(
     def next_signal() -> Signal:
         while True:
             real = signals and rng.random() > SYNTHETIC_SHARE
-            varied = vary(signals[rng.integers(len(signals))] if real else synthetic_signal(rng), rng)
+            varied = vary(signals[int(rng.integers(len(signals)))] if real else synthetic_signal(rng), rng)
             if is_usable(varied):
                 return varied
 

@@ -71,7 +71,7 @@ def _between_sensors(fleet: str, pairs: str, prefix: str = "") -> list[Transfer]
     sensors = {"A": "airspeed", "B": "accel.x", "C": "mag.y", "D": "gyro.z"}
     return [
         Transfer(f"{prefix}{a}→{b}", Domain(fleet, (sensors[a],)), Domain(fleet, (sensors[b],)))
-        for a, b in pairs.split()
+        for a, b in map(list, pairs.split())
     ]
 
 
