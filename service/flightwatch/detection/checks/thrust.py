@@ -12,6 +12,9 @@ from flightwatch.telemetry.streams import GRAVITY
 
 _STILL_LOST = 0.6
 """A score that keeps an alert open, and cannot open one."""
+_LIMIT = 1.1
+_LIMIT_BY_PUSH = 0.64
+"""Without vibration there are fewer terms in the sum, on healthy flights too."""
 _SPIKE = 1.4
 """m/s2. A change of this size counts only once the next reading bears it out."""
 
@@ -119,7 +122,7 @@ class EngineThrust(Check):
         )
         loss -= 2.75 * math.sqrt(self._unrest) + (7.5 * self._dive if self._dive > 0 else 0.0)
         loss -= self._asked_for(dt, long, calm)
-        limit = max(1.1, 3.5 * self._noise) + 4.4 / age
+        limit = max(_LIMIT if self._vibration.value else _LIMIT_BY_PUSH, 3.5 * self._noise) * (1 + 4 / age)
         self._symptom.evidence = evidence = loss / limit if loss > 0 else 0.0
         self.flight.ring.put(self._row, (RESIDUAL_SCALE * evidence,))
         # The means soon take a glide for normal. It lasts until the push and the vibration are back.
