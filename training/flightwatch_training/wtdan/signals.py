@@ -32,8 +32,8 @@ def sensor_signals(
     return {channel: signal for channel, signal in signals.items() if is_usable(signal)}
 
 
-def is_usable(signal: Signal) -> bool:
+def is_usable(signal: Signal, min_length: int = MIN_LENGTH) -> bool:
     """Long enough to hold a fault, and moving: an unfitted or stuck sensor is no example of a healthy one."""
-    if len(signal) < MIN_LENGTH or not np.isfinite(signal).all():
+    if len(signal) < min_length or not np.isfinite(signal).all():
         return False
     return bool(np.count_nonzero(np.diff(signal)) > 0.05 * len(signal))

@@ -13,6 +13,7 @@ import numpy as np
 from flightwatch.alerts.alert import Alert
 from flightwatch.bundle import Bundle, load_bundle
 from flightwatch.config import Config
+from flightwatch.detection.fault_features import MIN_SAMPLES
 from flightwatch.errors import FlightwatchError
 from flightwatch.evaluation.labels import Label
 from flightwatch.replay import replay_batches
@@ -88,10 +89,13 @@ def report(run: Run) -> str:
     return _table(
         outcomes,
         lambda _: "all",
-        lambda outcome: "flights left out of training" if outcome.file in left_out else "flights trained on",
+        lambda outcome: _rate_band(outcome.rate_hz),
+        lambda outcome: (
+            f"{'left out of training' if outcome.file in left_out else 'trained on'}, "
+            + _rate_band(outcome.rate_hz)
+        ),
         lambda outcome: outcome.kind,
         lambda outcome: outcome.channel.partition(".")[0],
-        lambda outcome: _rate_band(outcome.rate_hz),
     )
 
 
@@ -111,7 +115,9 @@ def draw_trials(label: Label, repeats: int) -> Iterator[Trial]:
     rng = np.random.default_rng(zlib.crc32(short_name(label).encode()))
     flight = _once_climbing(read_flight(label, healthy_until_s(label)))
     airborne = flight.samples[flight.airborne]
-    channels = [channel for channel in INERTIAL if is_usable(channel_signal(airborne, channel)[1])]
+    channels = [
+        channel for channel in INERTIAL if is_usable(channel_signal(airborne, channel)[1], MIN_SAMPLES)
+    ]
     for kind in FAULT_KINDS * repeats if channels else ():
         if trial := _draw_trial(flight, channels[rng.integers(len(channels))], kind, rng):
             yield trial
@@ -191,7 +197,7 @@ def _trained(label: Label, bundle: Bundle) -> bool:
 
 
 def _rate_band(rate_hz: float) -> str:
-    return "under 4 Hz" if rate_hz < 3.5 else "4 to 20 Hz" if rate_hz <= 20 else "over 20 Hz"
+    return "under 4 Hz" if rate_hz < 3.5 else "4 Hz and up"
 
 
 def _table(outcomes: Sequence[Outcome], *groupings: Callable[[Outcome], str]) -> str:
