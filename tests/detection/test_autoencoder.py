@@ -82,6 +82,17 @@ def test_it_takes_any_number_of_unknown_channels(scorer, count):
     assert scorer.explain(channels, values, np.ones(values.shape, np.bool_), 1024).ranking[0] == count - 1
 
 
+def test_a_custom_channel_that_never_moves_is_no_fault_unless_it_is_out_of_its_band():
+    bundle = load_bundle()
+    norms = {f"custom.{name}:{key}": 10.0 for name in "ab" for key in ("centre", "gain")}
+    scorer = WindowScorer(
+        replace(bundle, manifest=replace(bundle.manifest, scaling=bundle.manifest.scaling | norms))
+    )
+    values = np.float32([[10], [20]]).repeat(200, axis=1)
+    within, outside = scorer.score(["custom.a", "custom.b"], values, np.ones(values.shape, np.bool_), 200)
+    assert within == 0 < outside
+
+
 def test_a_manifest_without_the_settings_is_refused():
     bundle = load_bundle()
     with pytest.raises(BundleError, match="lacks the autoencoder's settings"):

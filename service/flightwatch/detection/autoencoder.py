@@ -10,6 +10,7 @@ from flightwatch.detection.layout import Layout
 from flightwatch.detection.localization import Location, locate
 from flightwatch.detection.patches import AGES, PATCH_OF_COLUMN, WIDTHS, Patcher, Patches
 from flightwatch.errors import BundleError
+from flightwatch.telemetry.streams import CUSTOM_PREFIX
 
 INPUTS = ("features", "identity")
 OUTPUTS = ("loss", "error")
@@ -91,6 +92,8 @@ class WindowScorer:
         patches = self._patcher.cut(values, fresh, filled, self._layout)
         inputs = {INPUTS[0]: patches.features, INPUTS[1]: self._layout.identity}
         loss, error = self._session.run(OUTPUTS, inputs)
+        # A user's channel may be a setting or a count, which the network would take for a stuck sensor.
+        loss[patches.at_rest & self._is_custom] = 0
         return patches, loss, error
 
     def _adopt(self, channels: list[str]) -> None:
@@ -99,3 +102,4 @@ class WindowScorer:
         known = self._manifest.loss_thresholds
         thresholds = [known.get(name, self._unseen_threshold) for name in self._layout.names]
         self._thresholds = np.array(thresholds, np.float32)
+        self._is_custom = np.array([name.startswith(CUSTOM_PREFIX) for name in self._layout.names], np.bool_)

@@ -41,6 +41,7 @@ _RUNNING_SUM = np.triu(np.ones((PATCHES, PATCHES), np.float32))
 _AROUND = np.isin(np.subtract.outer(range(PATCHES), range(PATCHES)), (-3, -2, 2, 3)).astype(np.float32)
 _AROUND /= _AROUND.sum(axis=0)
 _LEAP = 6.0
+_OUT_OF_NORM = 3.0
 _RESOLUTION = 1e-7
 """Of a float32, against its size: the unit of a channel that never moves."""
 _TINY = 1e-15
@@ -56,6 +57,8 @@ class Patches:
     """(row,): the mean of the older two thirds of the window."""
     unit: NDArray[np.float32]
     """(row,): the mean distance from one sample to the next."""
+    at_rest: NDArray[np.bool_]
+    """(row,): it has neither moved nor been outside its norm."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +94,8 @@ class Patcher:
         np.abs(cubes, out=moves)
         np.multiply(arrivals, moves == 0, out=repeats)
 
-        unit = (moves @ _ONES) / np.maximum(arrivals @ _ONES, 1)
+        travel = moves @ _ONES
+        unit = travel / np.maximum(arrivals @ _ONES, 1)
         unit = np.maximum(unit + _RESOLUTION * np.abs(first[:, 0]), layout.least_unit + _TINY)
         per_unit = (1 / unit)[:, None]
         cubes *= per_unit
@@ -128,8 +132,9 @@ class Patcher:
         np.multiply(witnessed - layout.centre[:, None], layout.gain[:, None], out=z_score)
         planes[:, :, : np.count_nonzero(filled < AGES)] = 0
         np.maximum.accumulate(np.abs(z_score), axis=1, out=worst_z_score)
+        at_rest = (travel == 0) & (worst_z_score[:, -1] < _OUT_OF_NORM)
         np.arcsinh(planes, out=planes)
-        return Patches(planes.transpose(1, 2, 0).copy(), bands, centre + first[:, 0], unit)
+        return Patches(planes.transpose(1, 2, 0).copy(), bands, centre + first[:, 0], unit, at_rest)
 
     def low_pass(self, window: NDArray[np.float32]) -> NDArray[np.float32]:
         """(level, row, patch) for a whole window that is already in units."""

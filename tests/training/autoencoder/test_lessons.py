@@ -84,9 +84,22 @@ def test_a_drawn_fault_spares_the_past_and_is_held_between_samples(seed, onset, 
 
 
 def test_a_band_is_learnt_for_a_steady_channel_and_not_for_one_that_runs_down():
-    norms = learn_norms([stretch_of(steady=np.tile([20, 30], 500), fuel=np.arange(1000)[::-1] // 100)])
+    norms = learn_norms(
+        [
+            stretch_of(
+                steady=np.tile([20, 22, 28, 30], 250), count=[10] * 1000, fuel=np.arange(1000)[::-1] // 100
+            )
+        ]
+    )
     assert (norms["custom.steady:centre"], norms["custom.steady:gain"]) == (25, 0.2)
+    assert (norms["custom.count:least_unit"], norms["custom.count:gain"]) == (1, 1)
     assert norms["custom.fuel:least_unit"] == 1 and "custom.fuel:gain" not in norms
+
+
+def test_the_band_is_wider_where_flights_differ_and_narrows_with_more_of_them():
+    flights = [stretch_of(satellites=[count] * 50) for count in (10, 14)]
+    spreads = [1 / learn_norms(flights * times)["custom.satellites:gain"] for times in (1, 8)]
+    assert spreads == pytest.approx([2 + 16, 2 + 2])
 
 
 def test_thresholds_flag_the_set_share_of_windows_and_spare_a_restless_channel():
