@@ -65,8 +65,8 @@ class SelfAttention(nn.Module):
         if present is not None:
             affinity = affinity.masked_fill(~present[:, None, None, :], -torch.inf)
         tokens = tokens + self.merge((affinity.softmax(dim=3) @ value).transpose(1, 2).reshape(-1, WIDTH))
-        connected: Tensor = self.connect(tokens)
-        return tokens + connected
+        connected: Tensor = tokens + self.connect(tokens)
+        return connected
 
 
 class Autoencoder(nn.Module):

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from flightwatch_training.experiments.autoencoder import baselines, landings, naming, windows
+from flightwatch_training.experiments.autoencoder.figure import draw_curves
 from flightwatch_training.experiments.autoencoder.folds import SHIPPED, Fold, Variant, deal
 from flightwatch_training.experiments.autoencoder.windows import Scored
 from flightwatch_training.experiments.runner import Run, markdown_table
@@ -73,5 +74,7 @@ def _comparison(fold: Fold) -> str:
     }
     for variant in (*(VARIANTS[:1] if fold.run.quick else VARIANTS), SHIPPED):
         scored[variant.name] = _scores(fold, variant)
+    drawn = {name: part for name, part in scored.items() if not name.startswith(("ours", "denoising"))}
+    draw_curves(drawn, fold.run.out / "autoencoder-curves.png")
     rows = ([name, *windows.measure(part).cells()] for name, part in scored.items())
     return markdown_table(["", *windows.HEADER], rows)

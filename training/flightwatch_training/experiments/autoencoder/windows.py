@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn import metrics
 
 from flightwatch.evaluation.labels import Label
@@ -55,10 +56,15 @@ def score_fold(fold: Fold, score: Callable[[Window], float]) -> list[Scored]:
     return [(fault, score(window)) for fault, window in tested_windows(fold)]
 
 
-def measure(scored: Sequence[Scored]) -> Figures:
+def weighted(scored: Sequence[Scored]) -> tuple[NDArray[np.bool_], NDArray[np.float64], NDArray[np.float64]]:
+    """Which windows are faulty, their scores, and weights that give the faulty ones the paper's share."""
     faulty = np.array([fault != HEALTHY for fault, _ in scored])
     scores = np.array([score for _, score in scored])
-    weights = np.where(faulty, FAULT_SHARE / faulty.sum(), (1 - FAULT_SHARE) / (~faulty).sum())
+    return faulty, scores, np.where(faulty, FAULT_SHARE / faulty.sum(), (1 - FAULT_SHARE) / (~faulty).sum())
+
+
+def measure(scored: Sequence[Scored]) -> Figures:
+    faulty, scores, weights = weighted(scored)
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
         faulty, scores >= 1, sample_weight=weights, average="binary", zero_division=0
     )
