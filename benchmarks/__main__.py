@@ -9,7 +9,7 @@ import click
 
 import flightwatch
 
-AREAS = ("replay", "formats", "live", "archive", "scaling", "commands")
+AREAS = ("replay", "formats", "live", "archive", "scaling", "commands", "training")
 _VERDICTS = {True: "yes", False: "**no**", None: ""}
 
 

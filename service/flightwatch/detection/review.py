@@ -18,6 +18,9 @@ from flightwatch.telemetry.clock import Clock
 
 _MOST_CHANNELS = 4
 _EVIDENCE_ROWS = 8
+_STANDING_S = 0.6
+_SPIKES_SHOW_S = 0.15
+"""With samples closer than this, a spike is found by its own check and raises no other."""
 _EARLIER_ONSET_S = 3.0
 """How much further back than the check the autoencoder may put an onset."""
 
@@ -50,8 +53,13 @@ class NetworkReviewer:
         if self._classifier is None:
             return UNCLASSIFIED, 0.0
         track, axis = self._flight.tracks.locate(channel)
-        (verdict,) = self._classifier.classify([np.array([sample[axis] for sample in track.recent])])
-        return (UNCLASSIFIED, 0.0) if verdict.kind == "normal" else (verdict.kind, verdict.confidence)
+        readings = np.array([sample[axis] for sample in track.recent])
+        (verdict,) = self._classifier.classify([readings])
+        # A sensor that is read faster than it updates repeats, and a manoeuvre can look like a spike.
+        changes = np.flatnonzero(np.diff(readings, prepend=np.nan, append=np.nan))
+        has_stood = np.diff(changes).max() >= max(3, _STANDING_S / track.period)
+        is_ruled_out = {"normal": True, "constant": not has_stood, "instant": track.period < _SPIKES_SHOW_S}
+        return (UNCLASSIFIED, 0.0) if is_ruled_out.get(verdict.kind) else (verdict.kind, verdict.confidence)
 
     def _evidence(self, explanation: Explanation, rows: list[int], now: float) -> Evidence:
         def table(matrix: NDArray[np.float32]) -> list[list[float]]:

@@ -19,7 +19,7 @@ from flightwatch.telemetry.streams import CUSTOM_PREFIX, Subsystem
 STIRRING = 0.3
 SUSPICIOUS = 0.7
 """A score from which the autoencoder is asked."""
-CONFIRMING_LOSS = 4.0
+CONFIRMING_LOSS = 3.5
 """In units of its own threshold. Gusts upset the residuals and the autoencoder alike, so it must be sure."""
 
 _ASKED_EVERY_S = 0.25

@@ -37,6 +37,8 @@ class _AgainstEstimate(Check):
         self._then = -math.inf
         self._angles: Values = (0.0, 0.0, 0.0)
         self._leeway = 1.0
+        self._unevenness = 0.0
+        """Of the estimate's arrival, as on a link that loses some. What is missed must be guessed."""
 
     def update(self, now: float) -> None:
         sensor = self._sensor
@@ -69,6 +71,7 @@ class _AgainstEstimate(Check):
             self._symptom.evidence = 0.0
             return
         leeway = 1 + turning * (1.5 + 90 * sensor.period**2) + max(0.0, 3 * sensor.period - 0.3)
+        leeway *= 1 + 2 * self._unevenness
         if not self.phase.is_clear:  # a leg may brush the ground
             leeway += 2
         self._leeway = leeway = (
@@ -121,6 +124,10 @@ class AccelAgainstVelocity(_AgainstEstimate):
     ) -> Values:
         track = self._velocity
         north, east, down = track.value
+        if track.count:
+            self._unevenness += 0.05 * (
+                min(abs(track.elapsed / track.count / track.period - 1), 1.0) - self._unevenness
+            )
         north0, east0, down0 = track.previous or track.value
         ahead = min((self._then - track.closed_at) / track.elapsed, 2.0)
         north, east, down = (
