@@ -17,7 +17,8 @@ from flightwatch.detection.symptom import Symptom
 from flightwatch.telemetry.clock import Clock
 
 _MOST_CHANNELS = 4
-_EVIDENCE_ROWS = 8
+_EVIDENCE_ROWS = 6
+_EVIDENCE_COLUMNS = 200
 _STANDING_S = 0.6
 _SPIKES_SHOW_S = 0.15
 """With samples closer than this, a spike is found by its own check and raises no other."""
@@ -63,11 +64,11 @@ class NetworkReviewer:
 
     def _evidence(self, explanation: Explanation, rows: list[int], now: float) -> Evidence:
         def table(matrix: NDArray[np.float32]) -> list[list[float]]:
-            cells: list[list[float]] = np.nan_to_num(matrix[rows]).tolist()
+            cells: list[list[float]] = np.nan_to_num(matrix[rows, -_EVIDENCE_COLUMNS:]).tolist()
             return cells
 
         ring, newest = self._flight.ring, self._clock.reported(now)
-        ages = np.arange(explanation.signals.shape[1])[::-1] * HOP_S
+        ages = np.arange(min(explanation.signals.shape[1], _EVIDENCE_COLUMNS))[::-1] * HOP_S
         return Evidence(
             times_s=np.round(newest - ages, 3).tolist(),
             channels=[ring.channels[row] for row in rows],

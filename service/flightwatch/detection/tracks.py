@@ -15,6 +15,7 @@ _GRID_WIDTHS = {
     "current": 1, "throttle": 1,
 }  # fmt: skip
 """How many of a stream's channels go on the grid. The rest reach it through residuals."""
+_REMEMBERED = frozenset({"accel", "gyro", "mag", "baro"})
 _RATE_MEMORY = 0.1
 
 
@@ -32,8 +33,8 @@ class Track:
         self.stream = stream
         self.name = stream.name
         self.limit = stream.limit * math.sqrt(len(stream.channels))
-        self.recent: deque[Values] = deque(maxlen=WINDOW)
-        """The stream's own samples, none of them held. Kept for streams on the grid."""
+        self.recent: deque[Values] = deque(maxlen=WINDOW if stream.name in _REMEMBERED else 0)
+        """The stream's own samples, none of them held. Kept only for sensors whose faults WTDAN names."""
         self._is_averaged = is_custom or stream.name in _AVERAGED
         self._grid_width = 1 if is_custom else _GRID_WIDTHS.get(stream.name, 0)
         self._fresh = b"\1" * self._grid_width
