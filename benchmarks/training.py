@@ -1,13 +1,11 @@
 """One score of the autoencoder, and `flightwatch train` through the command."""
 
-import resource
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.processes import FLIGHTWATCH, cpu_seconds
 from benchmarks.rows import Row
 from flightwatch.bundle import load_bundle
 from flightwatch.config import Config
@@ -51,21 +49,7 @@ def _score() -> Row:
 
 
 def _train(what: str, files: list[Path], folder: Path) -> Row:
-    def children_s() -> float:
-        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-
-    before_s = children_s()
-    command = [
-        sys.executable,
-        "-m",
-        "flightwatch",
-        "train",
-        *map(str, files),
-        "--out",
-        str(folder / "bundle"),
-    ]
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-    cpu_s = children_s() - before_s
+    cpu_s = cpu_seconds(*FLIGHTWATCH, "train", *files, "--out", folder / "bundle")
     return Row(
         f"train, {what}", f"{cpu_s:.0f} s of CPU", "", f"{TRAINING_LIMIT_S} s", cpu_s < TRAINING_LIMIT_S
     )
