@@ -48,11 +48,15 @@ def unit_of(healthy: NDArray[np.floating]) -> float:
     return float(np.std(np.diff(healthy)))
 
 
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(low * (high / low) ** rng.random())
+
+
 def draw_size(kind: FaultKind, rng: np.random.Generator, sizes: tuple[float, float] = SIZES) -> float:
     """Log-uniform, of either sign. Half of the stuck readings freeze where they are, with no jump."""
     if kind == "constant" and rng.random() < 0.5:
         return 0.0
-    return math.copysign(sizes[0] * (sizes[1] / sizes[0]) ** rng.random(), rng.random() - 0.5)
+    return math.copysign(log_uniform(rng, *sizes), rng.random() - 0.5)
 
 
 def draw_length(kind: FaultKind, rng: np.random.Generator, rate_hz: float = NOMINAL_RATE_HZ) -> int:

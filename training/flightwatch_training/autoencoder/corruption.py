@@ -6,7 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flightwatch.detection.ring import GRID_RATE_HZ
-from flightwatch_training.injection import FAULT_KINDS, Fault, draw_length, draw_size, inject, unit_of
+from flightwatch_training.injection import (
+    FAULT_KINDS,
+    Fault,
+    draw_length,
+    draw_size,
+    inject,
+    log_uniform,
+    unit_of,
+)
 
 OLDEST_ONSET = 450
 """In columns."""
@@ -25,13 +33,9 @@ SHAKING = (1.5, 10.0)
 Signal = NDArray[np.float32]
 
 
-def log_uniform(low: float, high: float, rng: np.random.Generator) -> float:
-    return float(low * (high / low) ** rng.random())
-
-
 def draw_onset(filled: int, rng: np.random.Generator) -> int:
     """A column. Young faults are the likeliest: they are the ones that are still news."""
-    return filled - int(log_uniform(1, min(OLDEST_ONSET, filled - HEALTHY_LEAD), rng))
+    return filled - int(log_uniform(rng, 1, min(OLDEST_ONSET, filled - HEALTHY_LEAD)))
 
 
 def break_sensor(
@@ -48,7 +52,7 @@ def break_sensor(
     unit, rest = max(least_unit, unit_of(samples)), len(samples) - start
     if rng.random() < SHAKING_SHARE:
         faulty, first, stop = samples.astype(np.float64), start, len(samples)
-        faulty[start:] += rng.normal(0, unit * log_uniform(*SHAKING, rng), rest)
+        faulty[start:] += rng.normal(0, unit * log_uniform(rng, *SHAKING), rest)
     else:
         fault = draw_lasting_fault(start, rest, GRID_RATE_HZ * len(samples) / len(signal), rng)
         faulty, first, stop = inject(samples, fault, unit), noticeable_from(fault), start + fault.length
@@ -79,10 +83,10 @@ def leave_norm(
 ) -> slice:
     """A step, a ramp or a swing, in place, as a physical fault shows in a residual."""
     age = np.maximum.accumulate(np.arange(1, len(signal) - onset + 1) * fresh[onset:])
-    departure = log_uniform(*Z_SIZES, rng) * np.minimum(1, age / log_uniform(0.5, 100, rng))
+    departure = log_uniform(rng, *Z_SIZES) * np.minimum(1, age / log_uniform(rng, 0.5, 100))
     first = onset + int(np.searchsorted(departure, NOTICEABLE))
     if rng.random() < 0.3:
-        departure *= np.cos(age * (2 * math.pi / log_uniform(10, 400, rng)))
+        departure *= np.cos(age * (2 * math.pi / log_uniform(rng, 10, 400)))
     signal[onset:] += departure * (math.copysign(1, rng.random() - 0.5) / gain)
     return slice(first, None)
 
