@@ -50,7 +50,11 @@ def test_a_missing_recording_gives_one_line_and_no_figures(tmp_path):
     ("text", "cause"),
     [
         ("", "no column 'file'"),
-        ("file;fault\na;none\n", "separated by commas"),
+        ("file,fault,onset\na,motor,5\n", "'onset' and none named 'onset_s'"),
+        ("file,fault,Impact time\na,motor,5\n", "none named 'impact_s'"),
+        ("file,fault,subsytem\na,motor,imu\n", "none named 'subsystem'"),
+        ("file,fault,onset_s,Onset (s)\na,motor,5,6\n", "two columns named 'onset_s'"),
+        (HEADER + "a,a,none,,,-5\n", "airborne_s is '-5'"),
         (HEADER, "lists no recording"),
         (HEADER + "a,a,motor,engine,1,2\n", "'engine' is not one of"),
         (HEADER + 'a,a,motor,imu,"1,5",2\n', "line 2: onset_s"),
@@ -60,3 +64,10 @@ def test_a_missing_recording_gives_one_line_and_no_figures(tmp_path):
 def test_bad_labels_name_the_cause(tmp_path, text, cause):
     with pytest.raises(FlightwatchError, match=cause):
         read_labels(labels(tmp_path, text))
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+def test_labels_as_a_spreadsheet_saves_them(tmp_path, separator):
+    text = "File,Fault,Onset (s),Airborne s,Notes,,\na.tlog,motor,12.5,90,windy,,\n"
+    (label,) = read_labels(labels(tmp_path, text.replace(",", separator)))
+    assert (label.path.name, label.fault, label.onset_s, label.airborne_s) == ("a.tlog", "motor", 12.5, 90)

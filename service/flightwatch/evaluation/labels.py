@@ -1,8 +1,12 @@
 """A labels file: one row for each recording, saying what failed in it and when."""
 
 import csv
+import difflib
 import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 from flightwatch.errors import FlightwatchError
@@ -11,6 +15,10 @@ from flightwatch.telemetry.streams import SUBSYSTEMS
 HEALTHY = "none"
 UNKNOWN = "unknown"
 _REQUIRED_COLUMNS = ("file", "fault")
+_TIME_COLUMNS = ("onset_s", "airborne_s", "by_s", "impact_s", "autopilot_delay_s")
+_COLUMNS = (*_REQUIRED_COLUMNS, "subsystem", "group", *_TIME_COLUMNS)
+_TIME_WORD = r"(_(time|time_s|at|sec|secs|seconds|ms|min))?"
+_SEPARATORS = ",;\t"
 
 
 @dataclass(frozen=True)
@@ -37,14 +45,10 @@ class Label:
 def read_labels(path: Path) -> list[Label]:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            reader = csv.DictReader(file, restval="")
-            reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or ()]
-            missing = [name for name in _REQUIRED_COLUMNS if name not in reader.fieldnames]
-            if missing:
-                raise FlightwatchError(
-                    f"{path} has no column {missing[0]!r}: its first line must name the columns, "
-                    "separated by commas"
-                )
+            header = file.readline()
+            separator = max(_SEPARATORS, key=header.count)
+            reader = csv.DictReader(chain([header], file), restval="", delimiter=separator)
+            reader.fieldnames = _column_names(reader.fieldnames or (), path)
             labels = []
             for row in reader:
                 cells = {name: row[name].strip() for name in reader.fieldnames}
@@ -62,13 +66,34 @@ def read_labels(path: Path) -> list[Label]:
     return labels
 
 
+def _column_names(header: Sequence[str], path: Path) -> list[str]:
+    """Other columns are the user's own. But a slip in one of ours would change the figures unnoticed."""
+    names = ["_".join(re.findall(r"[^\W_]+", cell.lower())) for cell in header]
+    own = {name: cell for name, cell in zip(names, header, strict=True) if name not in _COLUMNS}
+    for column in _COLUMNS:
+        if names.count(column) > 1:
+            raise FlightwatchError(f"{path} has two columns named {column!r}")
+        if column in names:
+            continue
+        if column in _REQUIRED_COLUMNS:
+            raise FlightwatchError(f"{path} has no column {column!r}: its first line must name the columns")
+        slips = difflib.get_close_matches(column, own, cutoff=0.8)
+        slips += [name for name in own if re.fullmatch(column.removesuffix("_s") + _TIME_WORD, name)]
+        if slips:
+            raise FlightwatchError(
+                f"{path} has a column {own[slips[0]]!r} and none named {column!r}: rename it, or add that one"
+            )
+    return names
+
+
 def _label(cells: dict[str, str], folder: Path, where: str) -> Label:
     def seconds(column: str) -> float | None:
         text = cells.get(column)
         if not text:
             return None
         try:
-            if math.isfinite(value := float(text)):
+            value = float(text)
+            if math.isfinite(value) and (value >= 0 or column == "autopilot_delay_s"):
                 return value
         except ValueError:
             pass
