@@ -75,3 +75,9 @@ def test_a_file_that_cannot_be_read(tmp_path):
 def test_the_manuals_example_is_valid(tmp_path):
     manual = (Path(__file__).parent.parent / "docs/configuration.md").read_text()
     assert len(load(tmp_path, manual.split("```toml")[1].split("```")[0]).custom_fields) == 6
+
+
+def test_an_invisible_character_in_the_vehicles_name_is_named(tmp_path):
+    (tmp_path / "a.toml").write_text('vehicle = "Survey\N{NO-BREAK SPACE}2"', encoding="utf-8")
+    with pytest.raises(ConfigError, match=r"U\+00A0"):
+        load_config(tmp_path / "a.toml")

@@ -111,8 +111,11 @@ def _parse(document: dict[str, Any], folder: Path, msg_paths: tuple[Path, ...]) 
 
 def _vehicle(value: object) -> str:
     name = _text(value, "vehicle")
-    if len(name) > 64 or not name.isprintable():
+    if len(name) > 64 or len(name.splitlines()) > 1:
         raise ConfigError("vehicle must be one line of at most 64 characters")
+    for letter in name:
+        if not letter.isprintable():
+            raise ConfigError(f"vehicle holds the invisible character U+{ord(letter):04X}; type it afresh")
     return name
 
 
