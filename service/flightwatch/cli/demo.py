@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from flightwatch.cli.options import NumberRange
 from flightwatch.cli.serving import serving_options
 
 TITLE = "A simulated quadcopter flight, in which motor 1 loses a quarter of its command after two minutes"
@@ -15,7 +16,7 @@ TITLE = "A simulated quadcopter flight, in which motor 1 loses a quarter of its 
 )
 @click.option(
     "--speed",
-    type=click.FloatRange(0.01, 10_000),
+    type=NumberRange(0.01, 10_000),
     default=1.0,
     metavar="N",
     help="With --serve: N times as fast.",

@@ -5,13 +5,19 @@ from pathlib import Path
 
 import click
 
-from flightwatch.cli.options import config_option, json_option, model_option, msg_path_option
+from flightwatch.cli.options import (
+    GivenPath,
+    config_option,
+    json_option,
+    model_option,
+    msg_path_option,
+)
 from flightwatch.cli.progress import progress
 from flightwatch.errors import SourceError
 
 
 @click.command("evaluate")
-@click.argument("labels_path", type=click.Path(path_type=Path), metavar="LABELS.csv")
+@click.argument("labels_path", type=GivenPath(), metavar="LABELS.csv")
 @model_option
 @config_option
 @msg_path_option

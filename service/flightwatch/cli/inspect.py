@@ -5,13 +5,19 @@ from pathlib import Path
 
 import click
 
-from flightwatch.cli.options import config_option, json_option, model_option, msg_path_option
+from flightwatch.cli.options import (
+    GivenPath,
+    config_option,
+    json_option,
+    model_option,
+    msg_path_option,
+)
 from flightwatch.cli.progress import progress
 from flightwatch.errors import SourceError
 
 
 @click.command("inspect")
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=click.Path(path_type=Path))
+@click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=GivenPath())
 @model_option
 @config_option
 @msg_path_option

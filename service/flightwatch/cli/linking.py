@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from flightwatch.cli.options import GivenPath, NumberRange
+
 if TYPE_CHECKING:
     from flightwatch.live.mavlink.steward import LinkOptions
 
@@ -25,14 +27,14 @@ _OPTIONS = (
     ),
     click.option(
         "--budget",
-        type=click.FloatRange(0, 10_000),
+        type=NumberRange(0, 10_000),
         metavar="KB/S",
         help="How much telemetry we may ask for; 12 allows full rates."
         "  [default: 1.5, or all that a direct serial link of 115200 baud or more can carry]",
     ),
     click.option(
         "--signing-key",
-        type=click.Path(path_type=Path),
+        type=GivenPath(),
         metavar="FILE",
         help="Sign what we send with the passphrase or the 64 hex digits in this file.",
     ),
@@ -51,7 +53,5 @@ def read_link_options(
     from flightwatch.live.mavlink.signing import read_key
     from flightwatch.live.mavlink.steward import LinkOptions
 
-    if budget is not None and not budget >= 0:
-        raise click.BadParameter("it is not a number", param_hint="--budget")
     key = read_key(signing_key) if signing_key else None
     return LinkOptions(passive, system_id, None if budget is None else budget * 1000, key)

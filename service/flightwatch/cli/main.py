@@ -4,6 +4,8 @@ import gc
 import importlib
 import os
 import sys
+from pathlib import Path
+from typing import NoReturn
 
 import click
 
@@ -40,11 +42,23 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Samples are millions of short-lived tuples with no cycles, which the collector would keep scanning.
     gc.set_threshold(50_000, 20, 20)
+    if sys.stderr is None:  # started with it closed
+        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
     try:
         sys.exit(cli(standalone_mode=False) or 0)
-    except (FlightwatchError, click.ClickException) as error:
-        cause = error.format_message() if isinstance(error, click.ClickException) else str(error)
-        click.echo(f"flightwatch: {' '.join(cause.split())}", err=True)
-        sys.exit(2)
+    except FlightwatchError as error:
+        _fail(str(error))
+    except click.ClickException as error:
+        _fail(error.format_message())
+    except OSError as error:  # such as a folder that may not be entered, or output to a full disk
+        cause = error.strerror or str(error)
+        _fail(f"{error.filename}: {cause}" if error.filename else cause)
     except click.Abort:
         sys.exit(130)
+
+
+def _fail(cause: str) -> NoReturn:
+    from flightwatch.outputs.table import printable
+
+    click.echo(f"flightwatch: {printable(' '.join(cause.split()))}", err=True)
+    sys.exit(2)

@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING
 
 import click
 
-from flightwatch.cli.options import config_option, json_option, model_option, msg_path_option
+from flightwatch.cli.options import (
+    GivenPath,
+    config_option,
+    json_option,
+    model_option,
+    msg_path_option,
+)
 from flightwatch.cli.progress import progress
 
 if TYPE_CHECKING:
@@ -27,7 +33,7 @@ _CLEAR_LINE = "\r\x1b[K"
 @json_option
 @click.option(
     "--report",
-    type=click.Path(path_type=Path, dir_okay=False),
+    type=GivenPath(dir_okay=False),
     metavar="FILE.html",
     help="Also write one self-contained page with timelines and evidence.",
 )

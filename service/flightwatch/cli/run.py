@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from flightwatch.cli.linking import SOURCES, link_options, read_link_options
-from flightwatch.cli.options import config_option, model_option
+from flightwatch.cli.options import GivenPath, config_option, model_option
 from flightwatch.cli.serving import serving_options
 
 
@@ -18,7 +18,7 @@ from flightwatch.cli.serving import serving_options
 @serving_options
 @click.option(
     "--state",
-    type=click.Path(path_type=Path),
+    type=GivenPath(),
     metavar="DIR",
     help="Where alerts and recordings are kept.  [default: ~/.local/state/flightwatch]",
 )

@@ -1,10 +1,11 @@
 """Options of the commands that serve HTTP. They match the parameters of `outputs.server.serve`."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import click
+
+from flightwatch.cli.options import GivenPath
 
 DEFAULT_LISTEN = "127.0.0.1:8787"
 
@@ -26,7 +27,7 @@ _listen_option = click.option(
 )
 _token_file_option = click.option(
     "--token-file",
-    type=click.Path(path_type=Path),
+    type=GivenPath(),
     metavar="FILE",
     help="A file with the access token, in place of one made at first start.",
 )

@@ -5,17 +5,15 @@ from pathlib import Path
 
 import click
 
-from flightwatch.cli.options import config_option, msg_path_option
+from flightwatch.cli.options import GivenPath, NumberRange, config_option, msg_path_option
 from flightwatch.errors import FlightwatchError
 
 TRAINING_PACKAGES = ("torch", "onnx", "onnxscript")
 
 
 @click.command("train")
-@click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="PATH...")
-@click.option(
-    "--out", required=True, type=click.Path(path_type=Path), metavar="DIR", help="Where the bundle goes."
-)
+@click.argument("paths", nargs=-1, required=True, type=GivenPath(), metavar="PATH...")
+@click.option("--out", required=True, type=GivenPath(), metavar="DIR", help="Where the bundle goes.")
 @config_option
 @msg_path_option
 @click.option(
@@ -27,7 +25,7 @@ TRAINING_PACKAGES = ("torch", "onnx", "onnxscript")
 )
 @click.option(
     "--effort",
-    type=click.FloatRange(0, 100),
+    type=NumberRange(0, 100),
     default=1.0,
     metavar="X",
     help="Train X times as long as usual.",
