@@ -84,9 +84,11 @@ def on_cluster(tasks: Sequence[Task], address: str) -> Iterator[Outcome]:
     """In the order of the tasks. The workers must see the files under the same paths."""
     try:
         from distributed import Client
+        from distributed.comm.addressing import get_address_host_port
     except ImportError as error:
         raise FlightwatchError("--dask needs Dask: install flightwatch with its `dask` extra") from error
     try:
+        get_address_host_port(address)  # given a malformed one, the client hangs and prints tracebacks
         client = Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise FlightwatchError(f"cannot reach the Dask scheduler at {address}: {error}") from error

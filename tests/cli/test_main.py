@@ -45,3 +45,9 @@ def test_replay_works_with_standard_error_closed():
     command = ["sh", "-c", '"$@" 2>&-', "sh", *COMMAND, "replay", str(DEMO_FLIGHT), "--json"]
     result = subprocess.run(command, stdout=subprocess.PIPE, text=True)
     assert result.returncode == 0 and "thrust_loss" in result.stdout
+
+
+def test_a_malformed_dask_address_gets_one_line(tmp_path):
+    pytest.importorskip("distributed")
+    result = flightwatch(tmp_path, "replay", str(DEMO_FLIGHT), "--dask", "127.0.0.1:port")
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1) and "Dask scheduler" in result.stderr
