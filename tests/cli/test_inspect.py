@@ -1,4 +1,5 @@
 import json
+import shutil
 
 from click.testing import CliRunner
 from pymavlink.dialects.v20 import ardupilotmega as dialect
@@ -6,6 +7,7 @@ from pymavlink.dialects.v20 import ardupilotmega as dialect
 from flightwatch.cli.inspect import command
 from flightwatch.inspection.advice import SOURCES
 from flightwatch.telemetry.streams import STREAMS
+from flightwatch_models import DEMO_FLIGHT
 from tests.sources.writers import flight as f
 from tests.sources.writers import table, tlog, ulog
 
@@ -56,3 +58,11 @@ def test_text_from_a_log_cannot_steer_the_terminal(tmp_path):
 
 def test_there_is_advice_for_every_stream():
     assert SOURCES.keys() == STREAMS.keys()
+
+
+def test_no_advice_to_log_a_stream_that_is_muted(tmp_path):
+    shutil.copy(DEMO_FLIGHT, tmp_path / "log")
+    (tmp_path / "mute.toml").write_text('mute = ["mag"]')
+    found = json.loads(inspect(tmp_path / "log", "--json", "--config", tmp_path / "mute.toml").stdout)
+    assert found["subsystems"]["compass"]["state"] != "watched"
+    assert found["advice"] == []

@@ -30,18 +30,18 @@ def inspect_recording(path: Path, bundle: Bundle, config: Config, progress: Prog
     replays = replay_batches(counted(), bundle, config)
     format_name = format_of(path).name
     return [
-        {"file": str(path), "format": format_name, **_findings(result, census, format_name)}
+        {"file": str(path), "format": format_name, **_findings(result, census, format_name, config)}
         for result, census in zip(replays, censuses.values(), strict=True)
     ]
 
 
-def _findings(result: Replay, census: Census, format_name: str) -> Findings:
+def _findings(result: Replay, census: Census, format_name: str, config: Config) -> Findings:
     history = result.history
     watches = {name: watch for name, watch in history.coverage.items() if watch.applies}
     order = [name for name in STREAMS if name in census.streams] + sorted(
         census.streams.keys() - STREAMS.keys()
     )
-    lacking = [stream for watch in watches.values() for stream in watch.lacking]
+    lacking = [stream for watch in watches.values() for stream in watch.lacking if stream not in config.muted]
     working = [name for name, tally in census.streams.items() if tally.varies]
     return {
         "vehicle": result.vehicle,
