@@ -114,4 +114,4 @@ def test_a_missing_log_gets_one_line(run, tmp_path):
 def test_without_torch_it_says_what_to_install(run, tmp_path, monkeypatch):
     monkeypatch.setattr(train, "TRAINING_PACKAGES", ("a_package_that_is_absent",))
     status, _, err = run(DEMO_FLIGHT, "--out", tmp_path / "model")
-    assert status == 2 and "flightwatch[train]" in err
+    assert status == 2 and "pip install '.[train]'" in err

@@ -42,7 +42,9 @@ def command(
 ) -> int:
     """Make a bundle for one airframe from a few of its flights, unlabelled and in any format."""
     if not all(map(find_spec, TRAINING_PACKAGES)):
-        raise FlightwatchError("training needs PyTorch and ONNX: pip install 'flightwatch[train]'")
+        raise FlightwatchError(
+            "training needs PyTorch and ONNX: in flightwatch's clone, pip install '.[train]'"
+        )
     from flightwatch.config import load_config
     from flightwatch.outputs.table import printable
     from flightwatch.sources.recordings import find_recordings
