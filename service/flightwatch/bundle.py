@@ -9,6 +9,7 @@ from typing import Any
 
 import onnxruntime
 
+from flightwatch.detection.ring import GRID_RATE_HZ, WINDOW
 from flightwatch.errors import BundleError
 from flightwatch_models import DEFAULT_BUNDLE
 
@@ -102,6 +103,8 @@ def _parse_manifest(document: Any) -> Manifest:
         raise ValueError(f"{MANIFEST_FILE} has a missing or wrong field ({error})") from error
     if not sound or any(threshold <= 0 for threshold in thresholds):
         raise ValueError(f"{MANIFEST_FILE} has a value that is out of range")
+    if (manifest.rate_hz, manifest.window) != (GRID_RATE_HZ, WINDOW):
+        raise ValueError(f"it is not made for a grid of {WINDOW} columns at {GRID_RATE_HZ:g} Hz")
     return manifest
 
 

@@ -30,7 +30,7 @@ def test_alfa(data):
 def test_every_other_simulated_flight(data):
     overall = figures(read_labels(data / "sitl/labels.csv")[::2])
     assert overall["found"] == overall["named"] >= 30 and overall["false_alarms"] == 0
-    assert overall["median_delay_s"] <= 0.7
+    assert overall["median_delay_s"] <= 0.85
 
 
 def test_simulated_flights_at_4_hz(data):

@@ -21,6 +21,7 @@ _EVIDENCE_AGES_S = (1.8, 8.0)
 """When the autoencoder looks again, as more of the fault has been seen."""
 _KIND_AGES_S = (0.5, 1.0, 1.8, 3.0, 5.0, 8.0, 12.0, 16.0, 20.0)
 """When WTDAN does. It also looks when the fault ends, which is what tells some kinds apart."""
+_AFTERMATH_S = 10.0
 _WORTH_AN_UPDATE = 1.25
 _SELF_CONTAINED: frozenset[Subsystem] = frozenset({"custom", "link"})
 
@@ -88,7 +89,7 @@ class AlertKeeper:
 
     def new_alert(self, now: float, **fields: Any) -> Alert:
         self._raised += 1
-        identity = f"{self._run_id}/{self._vehicle}/{self._raised}/{now:.3f}/{fields['kind']}"
+        identity = f"{self._run_id}/{self._vehicle}/{self._raised}/{now:.3f}/{self._clock.utc(now)}/{fields}"
         raised_s = self._clock.reported(now)
         return Alert(
             **{
@@ -131,7 +132,7 @@ class AlertKeeper:
             changes["severity"] = diagnosis.severity
         outcome = f"; then {diagnosis.headline}"
         if (
-            diagnosis.severity == "critical"
+            (diagnosis.severity == "critical" or _is_contact(diagnosis))
             and incident.cause is not symptom
             and outcome not in alert.message
         ):
@@ -228,4 +229,8 @@ def _accounts_for(incident: _Incident, symptom: Symptom, now: float) -> bool:
         return False
     if new.certainty == Certainty.OUTCOME or now - incident.raised_at < CORRECTABLE_S:
         return True
+    if incident.is_fading and new.subsystem != "imu":  # the autopilot's estimates settle after a fault ends
+        return False
+    if new.subsystem == "propulsion" and now - incident.raised_at > _AFTERMATH_S:  # the pilot must hear of it
+        return False
     return new.certainty < Certainty.CERTAIN and new.subsystem in CONSEQUENCES[cause.subsystem]

@@ -34,7 +34,7 @@ class Surveyor:
         self._key: object = None
         self._coverage = Coverage((), {})
 
-    def survey(self, now: float) -> Coverage:
+    def survey(self, now: float, hindered: dict[Subsystem, str]) -> Coverage:
         is_airborne = self._flight.phase.airborne
         grades = [
             0
@@ -47,10 +47,13 @@ class Surveyor:
             track.name in self._learnt for track in self._flight.tracks.custom if track.is_current(now, 10.0)
         }
         is_relearning = 0 <= now - self._flight.outage_at < _RELEARNING_S
-        key = (grades, self._flight.airframe, custom, is_relearning)
+        key = (grades, self._flight.airframe, custom, is_relearning, hindered)
         if key != self._key:
             by_need = {need: grade for (need, _), grade in zip(self._needs, grades, strict=True)}
             self._key, self._coverage = key, self._cover(by_need, self._flight.airframe, custom)
+            for subsystem, reason in hindered.items():
+                if self._coverage.watches[subsystem].state == "watched":
+                    self._coverage.watches[subsystem] = Watch("degraded", 0.0, (), reason)
             if is_relearning:
                 self._coverage.watches.update(_relearning(self._coverage))
         return self._coverage

@@ -215,7 +215,7 @@ class Engine:
         phase.update(end, flight.airframe == "plane")
         if phase.airborne != was_airborne:
             (self._land if was_airborne else self._take_off)(end)
-        if is_second or phase.airborne != was_airborne:
+        if is_second or phase.airborne != was_airborne or watcher.is_idle:
             watcher.survey(end)
         watcher.run_checks(end)
         if self._chronicler is not None and self._chronicler.history.keep_grid:

@@ -12,6 +12,8 @@ _ROTOR_SHAKE = 0.15
 _CLEAR_M = {False: 1.5, True: 8.0}
 _SETTLING_S = 2.0
 _STALE_S = 3.0
+_LAPSED_S = 10.0
+"""A regular report of being on the ground says nothing once it has stopped for this long."""
 
 
 def pressure_height(pascals: float) -> float:
@@ -56,7 +58,8 @@ class Phase:
     def update(self, now: float, is_plane: bool) -> None:
         armed, reported = self._armed.value, self._reported.value
         self.armed = armed[0] > 0 if armed else None
-        held_down = self.armed is False or reported == (0.0,)
+        has_lapsed = self._reported.period < 2 and not self._reported.is_current(now, _LAPSED_S)
+        held_down = self.armed is False or (reported == (0.0,) and not has_lapsed)
         self._measure(now)
         if self.airborne:
             self._fly(now, held_down, is_plane)
@@ -100,7 +103,7 @@ class Phase:
             if self._ground is not None:
                 self._ground = self._smooth_height
             return
-        is_reported = bool(self._reported.value)
+        is_reported = self._reported.value == (1.0,)
         is_powered = bool(self.armed or is_reported or throttle)
         if now - self._first_at < _SETTLING_S and not (is_powered and is_fast):
             return  # the first report of the state may be on its way
@@ -125,8 +128,11 @@ class Phase:
 
     def _fly(self, now: float, held_down: bool, is_plane: bool) -> None:
         height, throttle = self.height_m, self._throttle.value
-        is_low = height is not None and height < _CLEAR_M[is_plane]
+        # Well below the take-off point, it has left a roof or a hill.
+        is_low = height is not None and -2 * _CLEAR_M[is_plane] < height < _CLEAR_M[is_plane]
         is_still = self.speed < (4.0 if is_plane else 1.0) and -0.4 < self.climb < 0.4
+        if self._velocity.value and not (self.knows_climb or is_low):
+            is_still = False  # a gap in the data is no landing
         if is_plane:
             is_resting = is_still and (is_low or not throttle or throttle[0] < 0.1)
         elif throttle:

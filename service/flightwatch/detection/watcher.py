@@ -36,12 +36,14 @@ class Watcher:
             name for name in learnt if name.startswith(CUSTOM_PREFIX) and name not in config.muted
         ]
         self._surveyor = Surveyor(flight, CHECKS, config.muted, self._learnt)
-        self.coverage = self._surveyor.survey(0.0)
+        self.coverage = self._surveyor.survey(0.0, {})
         self.stand_down()
 
     def stand_down(self) -> None:
         """The next flight may carry another payload in other weather, so it is learnt afresh."""
         self.stirring: list[Symptom] = []
+        self.is_idle = False
+        """No check runs until the next survey."""
         self._checks: dict[type[Check], Check] = {}
         self._runnable: tuple[type[Check], ...] = ()
         self._paced: list[tuple[Track | None, Callable[[float], None]]] = []
@@ -54,19 +56,23 @@ class Watcher:
 
     def start_afresh(self, now: float) -> None:
         """After a gap a check's last readings say nothing of the next. One that has a fault keeps it."""
-        self._paced, self._runnable = [], ()
+        self._paced, self._runnable, self.is_idle = [], (), True
         self._flight.outage_at = now
         for kind, check in list(self._checks.items()):
-            if not kind.spans_outages and all(symptom.score < 1 for symptom in check.symptoms):
+            if not check.outlasts_gaps:
                 self._checks.pop(kind).rest()
 
     def survey(self, now: float) -> None:
-        self.coverage = self._surveyor.survey(now)
+        hindered = {
+            kind.subsystem: reason for kind, check in self._checks.items() if (reason := check.hindrance(now))
+        }
+        self.coverage, self.is_idle = self._surveyor.survey(now, hindered), False
         if not self._flight.phase.airborne or self.coverage.runnable is self._runnable:
             return
         self._runnable = runnable = self.coverage.runnable
         for kind in set(self._checks) - set(runnable):
-            self._checks.pop(kind).rest()
+            if not self._checks[kind].outlasts_gaps:
+                self._checks.pop(kind).rest()
         self._paced, self._symptoms = [], [self._custom]
         for kind in runnable:
             if kind not in self._checks:

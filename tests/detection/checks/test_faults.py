@@ -21,8 +21,8 @@ def silence(values, seconds):
 FAULTS = {
     "weak motor": ("output", offset(2, 0.08), "propulsion", "thrust_loss", "output.3", 1),
     "accel bias": ("accel", offset(1, 4.0), "imu", "bias", "accel.y", 1.5),
-    "gyro bias": ("gyro", offset(2, 0.15), "imu", "bias", "gyro.z", 1.5),
-    "gyro drift": ("gyro", lambda v, t: (v[0], v[1], v[2] + 0.01 * t), "imu", "drift", "gyro.z", 8),
+    "gyro bias": ("gyro", offset(0, 0.15), "imu", "bias", "gyro.x", 1.5),
+    "gyro drift": ("gyro", lambda v, t: (v[0], v[1] + 0.01 * t, v[2]), "imu", "drift", "gyro.y", 8),
     "one axis stuck": ("accel", freeze(0), "imu", "constant", "accel.x", 1),
     "compass offset": ("mag", offset(1, 1e-5), "compass", "bias", "mag.y", 1),
     "compass stuck": ("mag", freeze(0, 1, 2), "compass", "constant", "mag.x", 1),
@@ -119,6 +119,45 @@ def test_an_impact_makes_the_open_alert_critical():
     assert (alarm.subsystem, alarm.severity) == ("propulsion", "critical") and alarm.message.endswith(
         "impact"
     )
+
+
+def test_an_open_alert_does_not_hide_a_later_weak_motor():
+    shaking = spoil(FLIGHT, "vibration", lambda values, _: tuple(5 * value for value in values), 30)
+    assert [alarm.subsystem for alarm in alarms(spoil(shaking, "output", offset(1, 0.15), 55))] == [
+        "airframe",
+        "propulsion",
+    ]
+
+
+def test_a_fault_outlasts_a_gap_in_the_data():
+    (alarm,) = alarms(
+        [sample for sample in spoil(FLIGHT, "output", offset(1, 0.15), 30) if not 40 < sample[0] < 46]
+    )
+    assert alarm.ended_s is None
+
+
+def test_it_watches_below_the_take_off_point():
+    samples = [
+        sample for sample in spoil(FLIGHT, "output", offset(1, 0.15), 50) if sample[1] not in ("baro", "gps")
+    ]
+    (alarm,) = alarms(spoil(samples, "height", lambda v, t: (v[0] - min(30, 2 * t),), 20))
+    assert alarm.subsystem == "propulsion"
+
+
+def test_one_wild_voltage_is_no_sag():
+    assert alarms(spoil(FLIGHT, "voltage", lambda *_: (60.0,), 30, 30.1)) == []
+
+
+@pytest.mark.parametrize(
+    ("stream", "change", "subsystem"),
+    [
+        ("output", lambda values, _: (0.5, 0.5, -1.0, -1.0, *values), "propulsion"),
+        ("baro", freeze(0), "barometer"),
+        ("gps_quality", lambda *_: (3.0, 12.0, 2.5), "gps"),
+    ],
+)
+def test_a_check_that_can_find_nothing_shows_as_degraded(stream, change, subsystem):
+    assert run(spoil(FLIGHT, stream, change, 3)).status.subsystems[subsystem].state == "degraded"
 
 
 def test_muting_and_sensitivity():

@@ -38,7 +38,7 @@ class BatterySag(Check):
     def update(self, now: float) -> None:
         dt = min(self._voltage.elapsed, 2.0)
         self._volts = volts = self._volts + dt / (dt + 0.5) * (self._voltage.value[0] - self._volts)
-        self._highest = max(self._highest, volts)
+        self._highest = max(self._highest, min(volts, 1.05 * self._usual))  # one wild reading is no level
         if self._highest < _LEAST_VOLTS or not self.phase.is_flying:
             self._symptom.evidence = 0.0
             return

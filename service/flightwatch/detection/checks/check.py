@@ -47,6 +47,15 @@ class Check:
     def update(self, now: float) -> None:
         raise NotImplementedError
 
+    def hindrance(self, now: float) -> str:
+        """Why it can find nothing at present although its streams come, if that is so."""
+        return ""
+
+    @property
+    def outlasts_gaps(self) -> bool:
+        """A check that began again would learn a fault that it has found as normal."""
+        return self.spans_outages or any(symptom.score >= 1 for symptom in self.symptoms)
+
     def rest(self) -> None:
         for symptom in self.symptoms:
             symptom.evidence = 0.0

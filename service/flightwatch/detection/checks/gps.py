@@ -34,6 +34,9 @@ class GpsJump(Check):
         self._poor_at = -math.inf
         self._jump = 0.0
 
+    def hindrance(self, now: float) -> str:
+        return "the fix is too poor to judge" if now - self._poor_at <= _GOOD_FOR_S else ""
+
     def update(self, now: float) -> None:
         gps, dt = self._gps, self._gps.elapsed
         north0, east0 = self._last_velocity

@@ -33,7 +33,6 @@ class _AgainstEstimate(Check):
         self._row = flight.add_residuals(*self._sensor.stream.channels)
         self._axes = [Bias(*floors) for floors in self.floors]
         self._sum_x = self._sum_y = self._sum_z = 0.0
-        self._summed_s = 0.0
         self._then = -math.inf
         self._angles: Values = (0.0, 0.0, 0.0)
         self._leeway = 1.0

@@ -71,6 +71,10 @@ class MotorBalance(Check):
         for row, drive in zip(self._rows, drives):  # noqa: B905
             ring.row[row], ring.row_fresh[row] = drive, 1
 
+    def hindrance(self, now: float) -> str:
+        is_lost = not self._motors and now - self.started_at > _LEARNING_UPDATES * self._output.period + 3
+        return "the outputs that drive the motors are not known" if is_lost else ""
+
     def _judge(self, excess: float, unrest: float, dt: float, now: float) -> float:
         self._age += dt
         evidence = self._gauge.read(excess / (0.8 + 2 * dt) if excess > 0 else 0.0, now)

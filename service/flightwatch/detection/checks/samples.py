@@ -76,6 +76,9 @@ class _ThreeAxes(Check):
             usual_z + gain * (zz / count - usual_z),
         )
 
+    def hindrance(self, now: float) -> str:
+        return self._whole.hindrance(self._updates)
+
     def _judge_repeats(self, steps: tuple[float, float, float, float]) -> None:
         """The last of `steps` is of all three axes together."""
         self._is_standing = 0.0 in steps

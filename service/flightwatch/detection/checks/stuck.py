@@ -7,6 +7,7 @@ from flightwatch.detection.checks.check import NOT_MULTIROTOR, Check, Need
 from flightwatch.detection.flight import Flight
 from flightwatch.detection.symptom import Symptom
 
+_LEAST_SEEN = 10
 _STUCK_NATS = 21.0
 """A run of repeats is a fault when a working sensor would make it less than once in e to this power."""
 
@@ -25,12 +26,16 @@ class Repeats:
         """The reading did not change in the newest of `updates` updates. Returns the evidence."""
         self.run += 1
         seen = updates - self.run
-        if self.run < 2 or seen < 10:
+        if self.run < 2 or seen < _LEAST_SEEN:
             return 0.0
         fade = 0.995 ** (updates - self.run - self._moves)
         chance = (self._repeats * fade + 1) / (min(seen, 200) + 1) + self._least
         surprise = -math.log(chance) * self.run / _STUCK_NATS
         return min(surprise, self.run / (3 * self._longest + 2))
+
+    def hindrance(self, updates: int) -> str:
+        """A reading that stood from the start has not shown how often it should change."""
+        return "its reading does not change" if updates - self.run < _LEAST_SEEN <= self.run else ""
 
     def move(self, updates: int) -> None:
         """Ends a run."""
@@ -53,6 +58,9 @@ class _OneAxis(Check):
         self._repeats = Repeats(0.02)
         self._last = self._track.last
         self._updates = 0
+
+    def hindrance(self, now: float) -> str:
+        return self._repeats.hindrance(self._updates)
 
     def update(self, now: float) -> None:
         track = self._track

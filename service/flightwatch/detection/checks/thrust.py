@@ -135,6 +135,14 @@ class EngineThrust(Check):
         elif evidence >= self._symptom.threshold:
             self._before_loss = (self._usual_push, self._usual_shake)
 
+    def hindrance(self, now: float) -> str:
+        return "" if self._throttle.has_moved or self._knows_energy() else "no usable throttle"
+
+    def _knows_energy(self) -> bool:
+        return bool(
+            self._height_error.has_moved and self._airspeed_error.value and self.flight.follows_targets
+        )
+
     def _asked_for(self, dt: float, gain: float, calm: float) -> float:
         """How much of a loss the pilot or the autopilot may have chosen."""
         if self._throttle.has_moved:
@@ -146,7 +154,7 @@ class EngineThrust(Check):
             cut = max(0.0, self._recent_throttle - throttle) + max(0.0, 0.25 - throttle)
             self._cut = max(cut, self._cut * (1 - dt / 2))
             return 20 * self._cut + max(0.0, 10 * self._accel.period - 1.2)
-        if not (self._height_error.has_moved and self._airspeed_error.value and self.flight.follows_targets):
+        if not self._knows_energy():
             return math.inf
         # With no throttle to read: an autopilot closes it when high or fast, and opens it when low or slow.
         wanted = self._height_error.value[0] + 1.6 * self._airspeed_error.value[0]

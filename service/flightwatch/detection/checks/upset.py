@@ -24,6 +24,9 @@ class Upset(Check):
         self._moved_at = -math.inf
         self._lasting = 0.0
 
+    def hindrance(self, now: float) -> str:
+        return "" if self.flight.follows_targets else "this flight mode has no attitude target"
+
     def update(self, now: float) -> None:
         flight, dt = self.flight, min(self._attitude.elapsed, 0.5)
         roll, pitch, _ = self._attitude.value
@@ -50,10 +53,4 @@ class Upset(Check):
 
 def _beyond(angle: float, target: float) -> float:
     """How far an angle lies outside the span from level to its target."""
-    return (
-        angle - max(target, 0.0)
-        if angle > 0 and angle > target
-        else angle - min(target, 0.0)
-        if angle < 0 and angle < target
-        else 0.0
-    )
+    return angle - min(max(angle, min(target, 0.0)), max(target, 0.0))
