@@ -73,7 +73,7 @@ def load_bundle(folder: Path | None = None) -> Bundle:
         )
     except OSError as error:
         raise BundleError(f"{folder} is not a usable bundle: {error.filename}: {error.strerror}") from error
-    except json.JSONDecodeError as error:
+    except (json.JSONDecodeError, RecursionError) as error:
         raise BundleError(f"{folder} is not a usable bundle: {MANIFEST_FILE} is damaged ({error})") from error
     except ValueError as error:
         raise BundleError(f"{folder} is not a usable bundle: {error}") from error

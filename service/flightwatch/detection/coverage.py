@@ -11,6 +11,7 @@ from flightwatch.telemetry.streams import SUBSYSTEMS, Subsystem
 
 _RATE_TOLERANCE = 0.85
 _RELEARNING_S = 6.0
+_MUTED = Watch("muted", 0.0, (), "muted in the config file")
 _RESTLESS = frozenset({"accel", "mag", "baro", "pitot"})
 """Readings that change even while the vehicle stands still."""
 
@@ -68,12 +69,14 @@ class Surveyor:
         watches: dict[Subsystem, Watch] = {}
         for subsystem in SUBSYSTEMS:
             if subsystem in self._muted:
-                watches[subsystem] = Watch("muted", 0.0, (), "muted in the config file")
+                watches[subsystem] = _MUTED
             elif subsystem == "custom":
                 watches[subsystem] = _custom_watch(custom)
             else:
                 own = [check for check in suited if check.subsystem == subsystem]
-                watches[subsystem] = _watch(subsystem, own, runnable, grades, airframe)
+                watch = _watch(subsystem, own, runnable, grades, airframe)
+                is_muted = not watch.is_on and any(stream in self._muted for stream in watch.lacking)
+                watches[subsystem] = _MUTED if is_muted else watch
         del watches["link"]
         return Coverage(runnable, watches)
 

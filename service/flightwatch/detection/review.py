@@ -20,7 +20,8 @@ _MOST_CHANNELS = 4
 _EVIDENCE_ROWS = 6
 _EVIDENCE_COLUMNS = 200
 _STANDING_S = 0.6
-_SPIKES_SHOW_S = 0.15
+_LATELY_S = 15.0
+_SPIKES_SHOW_S = 0.06
 """With samples closer than this, a spike is found by its own check and raises no other."""
 _EARLIER_ONSET_S = 3.0
 """How much further back than the check the autoencoder may put an onset."""
@@ -57,8 +58,10 @@ class NetworkReviewer:
         readings = np.array([sample[axis] for sample in track.recent])
         (verdict,) = self._classifier.classify([readings])
         # A sensor that is read faster than it updates repeats, and a manoeuvre can look like a spike.
-        changes = np.flatnonzero(np.diff(readings, prepend=np.nan, append=np.nan))
-        has_stood = np.diff(changes).max() >= max(3, _STANDING_S / track.period)
+        lately = readings[-max(12, round(_LATELY_S / track.period)) :]
+        changes = np.flatnonzero(np.diff(lately, prepend=np.nan, append=np.nan))
+        *shorter, longest = np.sort(np.diff(changes)).tolist()
+        has_stood = longest >= max(3, _STANDING_S / track.period, 2 * max(shorter, default=0) + 1)
         is_ruled_out = {"normal": True, "constant": not has_stood, "instant": track.period < _SPIKES_SHOW_S}
         return (UNCLASSIFIED, 0.0) if is_ruled_out.get(verdict.kind) else (verdict.kind, verdict.confidence)
 

@@ -1,6 +1,7 @@
 """Find recordings, and open one of any format. The format is told from the content, never from the name."""
 
 import importlib
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -70,7 +71,7 @@ def find_recordings(paths: Iterable[Path]) -> list[Path]:
     """Each file as it is given, and every recording in each folder. A ROS 2 bag's folder is one recording."""
     found = []
     for path in paths:
-        inside = list(_search(path, set())) if path.is_dir() else []
+        inside = list(_search(path, set())) if os.path.isdir(path) else []  # noqa: PTH112 (it never raises)
         found += inside or [path]  # reading an empty folder reports it, and the others go on
     return found
 
@@ -107,6 +108,8 @@ def format_of(path: Path) -> Format:
         if path.is_dir():
             if bag_parts(path):
                 return _ROS2_BAG
+            if find_recordings([path]) != [path]:
+                raise SourceError(f"{path}: it is a folder; name one recording in it")
             raise SourceError(f"{path}: this folder holds no recording")
         if path.exists() and not path.is_file():
             raise SourceError(f"{path}: it is not a regular file")

@@ -121,6 +121,10 @@ def test_an_impact_makes_the_open_alert_critical():
     )
 
 
+def test_a_muted_sensor_shows_as_muted():
+    assert run(FLIGHT, Config(muted=frozenset({"mag"}))).history.coverage["compass"].state == "muted"
+
+
 def test_an_open_alert_does_not_hide_a_later_weak_motor():
     shaking = spoil(FLIGHT, "vibration", lambda values, _: tuple(5 * value for value in values), 30)
     assert [alarm.subsystem for alarm in alarms(spoil(shaking, "output", offset(1, 0.15), 55))] == [

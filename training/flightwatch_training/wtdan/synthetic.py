@@ -3,14 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from flightwatch_training.injection import log_uniform
 from flightwatch_training.wtdan.signals import Signal
 
 LENGTH = 2048
 _FREQUENCIES = np.fft.rfftfreq(LENGTH)
-
-
-def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
-    return float(low * (high / low) ** rng.random())
 
 
 def synthetic_signal(rng: np.random.Generator) -> Signal:

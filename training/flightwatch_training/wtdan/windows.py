@@ -19,10 +19,11 @@ from flightwatch_training.injection import (
     draw_length,
     draw_size,
     inject,
+    log_uniform,
     unit_of,
 )
 from flightwatch_training.wtdan.signals import Signal, is_usable
-from flightwatch_training.wtdan.synthetic import hold, log_uniform, synthetic_signal, vary
+from flightwatch_training.wtdan.synthetic import hold, synthetic_signal, vary
 
 SYNTHETIC_SHARE = 0.4
 RATES_HZ = (1.0, 300.0)

@@ -3,16 +3,20 @@
 import math
 from collections import deque
 
+import numpy as np
+
 from flightwatch.detection.checks.check import Check, Need
 from flightwatch.detection.checks.gauge import RESIDUAL_SCALE, Gauge
 from flightwatch.detection.checks.kalman import Kalman
 from flightwatch.detection.flight import Flight
 from flightwatch.detection.symptom import Symptom
+from flightwatch.detection.tracks import Values
 
 _CHANNELS = ("mag.x", "mag.y", "mag.z")
 _LEAST_STEP_T = 2.0e-6
 _UNKNOWN_POWER = 8.0
 """The leeway where nothing tells how much current the motors draw past the compass."""
+_BLAMED_S = 8
 _FOLLOWS_IN_S = 0.3
 
 
@@ -109,6 +113,7 @@ class FieldStrength(Check):
         )
         self._then = now
         self._error = self._last = 0.0
+        self._readings: deque[Values] = deque(maxlen=_BLAMED_S + 30)
         self._usual_throttle = self._throttle.value[0] if self._throttle.value else 0.0
 
     def update(self, now: float) -> None:
@@ -131,9 +136,20 @@ class FieldStrength(Check):
         error /= 1 + 5 * abs(throttle - self._usual_throttle) if self._throttle.has_moved else _UNKNOWN_POWER
         self._error += 0.5 * ((error if abs(error) < abs(self._last) else self._last) - self._error)
         self._last = error
+        was_firing = self._symptom.score >= 1
         self._symptom.evidence = self._gauge.read(abs(self._error), now)
-        # The strength tells most about the axis that lies along the field.
-        self._symptom.channels = tuple(
-            name for _, name in sorted(zip((-abs(x), -abs(y), -abs(z)), _CHANNELS, strict=True))
-        )
+        self._readings.append(self._mag.value)
+        if self._symptom.evidence > self._symptom.stirs_at and not was_firing:
+            self._symptom.channels = self._most_changed()
         self.flight.ring.put(self._row, (RESIDUAL_SCALE * self._error / self._gauge.limit,))
+
+    def _most_changed(self) -> tuple[str, ...]:
+        """The axes, by how far each has lately leapt, and left the range that it kept to before."""
+        readings = np.array(self._readings)
+        split = max(1, len(readings) - _BLAMED_S)
+        before, lately = readings[:split], readings[split - 1 :]
+        beyond = np.maximum(lately - before.max(axis=0), before.min(axis=0) - lately).max(axis=0)
+        return tuple(
+            _CHANNELS[axis]
+            for axis in np.argsort(-beyond - np.abs(np.diff(lately, axis=0)).max(axis=0, initial=0))
+        )
