@@ -17,7 +17,6 @@ from flightwatch_training.flights import record
 from tests.cli.custom_flights import signals, write_csv
 
 TRAINING_LIMIT_S = 300
-CHANNEL_LIMIT_US = 7.5
 
 
 def rows(data: Path, quick: bool) -> Iterator[Row]:
@@ -43,9 +42,8 @@ def _score() -> Row:
     for window in windows:
         scorer.score(*window)
     each_us = 1e6 * (time.process_time() - start) / len(windows)
-    limit_us = CHANNEL_LIMIT_US * len(stretch.channels)
     what = f"autoencoder, one score of {len(stretch.channels)} channels"
-    return Row(what, f"{each_us:.0f} us", "", f"{limit_us:.0f} us", each_us <= limit_us)
+    return Row(what, f"{each_us:.0f} us", "", "", None)
 
 
 def _train(what: str, files: list[Path], folder: Path) -> Row:

@@ -1,7 +1,11 @@
 """The shipped bundle on real and simulated flights. It must not get worse on these."""
 
+import subprocess
+import sys
+
 import pytest
 
+from flightwatch.bundle import load_bundle
 from flightwatch.config import Config
 from flightwatch.evaluation.labels import read_labels
 from flightwatch.evaluation.report import build_report, score_replays
@@ -74,3 +78,18 @@ def test_a_sag_or_a_silence_put_into_a_healthy_flight(data, file, stream, change
     onset = samples[-1][0] - 100
     (result,) = replay_batches([Batch("", spoil(samples, stream, change, onset))], default_bundle(), Config())
     assert [(alert.subsystem, alert.kind) for alert in result.alerts if alert.is_alarm] == [expected]
+
+
+def test_a_bundle_trained_on_the_octocopter_finds_its_cut_propeller(data, tmp_path):
+    logs = {int(path.stem): path for path in (data / "field/dataflash/air-isz-octo").glob("*.BIN")}
+    command = ["train", logs[1], logs[2], "--out", tmp_path / "octo", "--effort=0.05"]
+    subprocess.run([sys.executable, "-m", "flightwatch", *command], check=True, capture_output=True)
+    bundle = load_bundle(tmp_path / "octo")
+    for number, is_cut in ((7, True), (8, True), (14, False)):
+        (result,) = replay(logs[number], bundle, Config())
+        raised = [
+            alert.raised_s
+            for alert in result.alerts
+            if alert.is_alarm and alert.subsystem in ("propulsion", "airframe")
+        ]
+        assert [time_s - result.history.flights[0][0] < 10 for time_s in raised] == [True] * is_cut
