@@ -22,6 +22,8 @@ SUSPICIOUS = 0.7
 CONFIRMING_LOSS = 3.5
 """In units of its own threshold. Gusts upset the residuals and the autoencoder alike, so it must be sure."""
 
+_NEVER_CONFIRMED = frozenset({"compass_strength"})
+"""A healthy vehicle's field wanders with its currents, which surprises the autoencoder too."""
 _ASKED_EVERY_S = 0.25
 _CUSTOM_SECONDS = 2
 """How many scores in a row a custom channel must be over its threshold."""
@@ -142,7 +144,7 @@ class Watcher:
         )
 
     def _is_confirmed(self, symptom: Symptom, now: float) -> bool:
-        if not symptom.residuals:
+        if not symptom.residuals or symptom.name in _NEVER_CONFIRMED:
             return False
         if now - self._scored_at > _ASKED_EVERY_S:
             self._score_window(now)
