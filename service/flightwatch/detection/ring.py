@@ -1,5 +1,6 @@
 """The ring buffer: the newest 1024 hops of every channel on the grid."""
 
+import struct
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,9 +11,11 @@ from flightwatch.telemetry.streams import MAX_OUTPUTS
 GRID_RATE_HZ = 10.0
 HOP_S = 1 / GRID_RATE_HZ
 WINDOW = 1024
+FRESH = [bytearray(b"\1" * width) for width in range(MAX_OUTPUTS + 1)]
+"""For a slice of `row_fresh`, by width. It would copy plain bytes first."""
 
 _CAPACITY = 2 * WINDOW  # so that the window is always one slice, at the cost of a move every WINDOW hops
-_FRESH = [b"\1" * width for width in range(MAX_OUTPUTS + 1)]
+_MOST_WAITING = 64
 
 
 class Ring:
@@ -27,15 +30,19 @@ class Ring:
         self._values = np.zeros((0, _CAPACITY), np.float32)
         self._fresh = np.zeros((0, _CAPACITY), np.bool_)
         self._end = WINDOW
+        self._waiting, self._waiting_values, self._waiting_fresh = 0, bytearray(), bytearray()
+        self._pack, self._none_fresh = struct.Struct("").pack, bytearray()
 
     def add_channel(self, name: str, unit: str, value: float) -> int:
         """Returns the channel's place in `row`. Its past reads as `value`, held."""
         if name in self.channels:
             return self.channels.index(name)
+        self._store()
         self.channels.append(name)
         self.units.append(unit)
         self.row.append(value)
         self.row_fresh.append(0)
+        self._pack, self._none_fresh = struct.Struct(f"{len(self.row)}d").pack, bytearray(len(self.row))
         self._values = np.vstack((self._values, np.full(_CAPACITY, value, np.float32)))
         self._fresh = np.vstack((self._fresh, np.zeros(_CAPACITY, np.bool_)))
         return len(self.row) - 1
@@ -44,20 +51,17 @@ class Ring:
         """Sets neighbouring channels of the coming column."""
         end = first + len(values)
         self.row[first:end] = values
-        self.row_fresh[first:end] = _FRESH[end - first]
+        self.row_fresh[first:end] = FRESH[end - first]
 
     def advance(self) -> None:
-        if self._end == _CAPACITY:
-            self._values[:, :WINDOW] = self._values[:, WINDOW:]
-            self._fresh[:, :WINDOW] = self._fresh[:, WINDOW:]
-            self._end = WINDOW
-        end = self._end
-        self._values[:, end] = self.row
-        self._fresh[:, end] = self.row_fresh
-        self.row_fresh[:] = bytes(len(self.row))
-        self._end = end + 1
+        self._waiting_values += self._pack(*self.row)
+        self._waiting_fresh += self.row_fresh
+        self.row_fresh[:] = self._none_fresh
         if self.filled < WINDOW:
             self.filled += 1
+        self._waiting += 1
+        if self._waiting == _MOST_WAITING:
+            self._store()
 
     def clear(self) -> None:
         self.filled = 0
@@ -65,8 +69,24 @@ class Ring:
     @property
     def values(self) -> NDArray[np.float32]:
         """(channel, WINDOW), newest last. Only the last `filled` columns are real."""
+        self._store()
         return self._values[:, self._end - WINDOW : self._end]
 
     @property
     def fresh(self) -> NDArray[np.bool_]:
+        self._store()
         return self._fresh[:, self._end - WINDOW : self._end]
+
+    def _store(self) -> None:
+        """The window is seldom read, and numpy takes many columns for much the same cost as one."""
+        if not self._waiting:
+            return
+        if self._end + self._waiting > _CAPACITY:
+            for table in (self._values, self._fresh):
+                table[:, :WINDOW] = table[:, self._end - WINDOW : self._end]
+            self._end = WINDOW
+        shape, columns = (self._waiting, len(self.row)), slice(self._end, self._end + self._waiting)
+        self._values[:, columns] = np.frombuffer(self._waiting_values, np.float64).reshape(shape).T
+        self._fresh[:, columns] = np.frombuffer(self._waiting_fresh, np.bool_).reshape(shape).T
+        self._end = columns.stop
+        self._waiting, self._waiting_values, self._waiting_fresh = 0, bytearray(), bytearray()

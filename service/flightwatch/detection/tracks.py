@@ -3,7 +3,7 @@
 import math
 from collections import deque
 
-from flightwatch.detection.ring import WINDOW, Ring
+from flightwatch.detection.ring import FRESH, WINDOW, Ring
 from flightwatch.telemetry.streams import CUSTOM_PREFIX, MAX_CUSTOM_CHANNELS, STREAMS, Stream, custom_stream
 
 Values = tuple[float, ...]
@@ -37,7 +37,7 @@ class Track:
         """The stream's own samples, none of them held. Kept only for sensors whose faults WTDAN names."""
         self._is_averaged = is_custom or stream.name in _AVERAGED
         self._grid_width = 1 if is_custom else _GRID_WIDTHS.get(stream.name, 0)
-        self._fresh = b"\1" * self._grid_width
+        self._fresh = FRESH[self._grid_width]
         self._rows: slice | None = None
         self.reset()
 

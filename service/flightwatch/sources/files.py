@@ -6,7 +6,8 @@ from pathlib import Path
 Progress = Callable[[float], None]
 """Takes the fraction done."""
 
-_CHUNK_BYTES = 1 << 16
+_CHUNK_BYTES = 1 << 14
+"""Few enough that the samples made of one chunk are still in the CPU's cache when they are scored."""
 
 
 def read_chunks(path: Path, progress: Progress, start: int = 0) -> Iterator[bytes]:

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import struct
 from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -44,6 +45,10 @@ MESSAGES: dict[str, Any] = {
 
 _MAGIC_1, _MAGIC_2 = 0xFE, 0xFD
 _MAGIC = re.compile(rb"[\xfd\xfe]")
+_HEADER_1 = struct.Struct(">xBxHB").unpack_from
+"""The payload's length, the sender and the message's id."""
+_HEADER_2 = struct.Struct(">xBBxxH3s").unpack_from
+"""With flags after the length, and the id left as bytes."""
 _SIGNED, _SIGNATURE_BYTES = 0x01, 13
 _SHORTEST_FRAME = 8
 _ZEROS = bytes(255)
@@ -100,10 +105,11 @@ class FrameDecoder:
         self.junk_bytes = 0
         self._prefix = prefix
         self._next = prefix
-        self._messages: dict[int, tuple[bytes, str, Unpack | None, int]] = {}
+        self._messages: dict[int | bytes, tuple[bytes, str, Unpack | None, int]] = {}
         for name, message in MESSAGES.items():
             unpack, size = _unpacker(name, tuple(wanted[name])) if name in wanted else (None, 0)
-            self._messages[message.id] = (bytes([message.crc_extra]), name, unpack, size)
+            for key in (message.id, message.id.to_bytes(3, "little")):
+                self._messages[key] = (bytes([message.crc_extra]), name, unpack, size)
 
     def decode(self, data: bytes, *, last: bool = False) -> list[Frame]:
         """With `last`, no more bytes will come, so a frame that claims more than there is must be junk."""
@@ -120,15 +126,16 @@ class FrameDecoder:
                 start = at + 10
                 if start > size:
                     break
-                known = messages.get(buffer[at + 7] | buffer[at + 8] << 8 | buffer[at + 9] << 16)
-                trailer = 2 + _SIGNATURE_BYTES if buffer[at + 2] & _SIGNED else 2
-                sender = at + 5
+                length, flags, sender, key = _HEADER_2(buffer, at)
+                trailer = 2 + _SIGNATURE_BYTES if flags & _SIGNED else 2
             elif magic == _MAGIC_1:
-                start, known, trailer, sender = at + 6, messages.get(buffer[at + 5]), 2, at + 3
+                length, sender, key = _HEADER_1(buffer, at)
+                start, trailer = at + 6, 2
             else:
-                known = None
+                key = None
+            known = messages.get(key)
             if known is not None:
-                end = start + buffer[at + 1]
+                end = start + length
                 if end + trailer <= size:
                     crc_extra, name, unpack, needed = known
                     if mcrf4xx(buffer[at + 1 : end] + crc_extra) == buffer[end] | buffer[end + 1] << 8:
@@ -136,7 +143,7 @@ class FrameDecoder:
                             # MAVLink 2 drops a payload's trailing zeros, and MAVLink 1 has no extensions.
                             whole = start + needed <= end
                             fields = unpack(buffer, start) if whole else unpack(buffer[start:end] + _ZEROS, 0)
-                            found.append((at, buffer[sender] << 8 | buffer[sender + 1], name, fields))
+                            found.append((at, sender, name, fields))
                         good += 1
                         at = end + trailer + prefix
                         continue
