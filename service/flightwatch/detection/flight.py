@@ -40,6 +40,7 @@ class Flight:
         # A multirotor's MANUAL, on PX4, is a levelling mode.
         self.follows_targets = mode not in _FREE_MODES or (mode == "MANUAL" and self.airframe == "multirotor")
 
-    def add_residuals(self, *names: str) -> int:
-        """Puts residual channels on the grid, side by side. Returns the first one's place in the row."""
-        return min(self.ring.add_channel(f"residual.{name}", "", 0.0) for name in names)
+    def add_residuals(self, *names: str) -> slice:
+        """Puts residual channels on the grid, side by side. Returns their places in the row."""
+        first = min(self.ring.add_channel(f"residual.{name}", "", 0.0) for name in names)
+        return slice(first, first + len(names))

@@ -47,11 +47,10 @@ class Ring:
         self._fresh = np.vstack((self._fresh, np.zeros(_CAPACITY, np.bool_)))
         return len(self.row) - 1
 
-    def put(self, first: int, values: Sequence[float]) -> None:
+    def put(self, rows: slice, values: Sequence[float]) -> None:
         """Sets neighbouring channels of the coming column."""
-        end = first + len(values)
-        self.row[first:end] = values
-        self.row_fresh[first:end] = FRESH[end - first]
+        self.row[rows] = values
+        self.row_fresh[rows] = FRESH[len(values)]
 
     def advance(self) -> None:
         self._waiting_values += self._pack(*self.row)

@@ -29,7 +29,7 @@ class AirspeedStep(Check):
         self._pitot, self._accel, self._attitude = (flight.tracks[need.stream] for need in self.needs)
         self._symptom = Symptom("airspeed_step", ("airspeed",), residuals=("airspeed",))
         self.symptoms = (self._symptom,)
-        self._row = flight.add_residuals("airspeed")
+        self._rows = flight.add_residuals("airspeed")
         self._usual_speed, self._usual_lift, self._gust = _pitot_speed(self._pitot.value[0]), -GRAVITY, 0.0
         self._step = Step(self._usual_speed, Gauge(1.1, 2.8), 0.07)
 
@@ -45,7 +45,7 @@ class AirspeedStep(Check):
             dt = 2.0
         change = (push - GRAVITY * math.sin(self._attitude.value[1])) * dt
         self._symptom.evidence = self._step.judge(speed, change, dt, 0.7 + 3 * dt + 0.6 * self._gust, now)
-        self.flight.ring.put(self._row, (self._step.residual,))
+        self.flight.ring.put(self._rows, (self._step.residual,))
 
 
 class AirspeedAgainstWind(Check):

@@ -29,7 +29,7 @@ class BatterySag(Check):
         )
         self._symptom = Symptom("battery_sag", ("voltage", "current"), residuals=("voltage",))
         self.symptoms = (self._symptom,)
-        self._row = flight.add_residuals("voltage")
+        self._rows = flight.add_residuals("voltage")
         self._gauge = Gauge(0.065, 1.5, delay_s=6)
         self._highest = self._usual = self._volts = self._voltage.value[0]
         self._usual_load = self._load = 0.0
@@ -55,4 +55,4 @@ class BatterySag(Check):
         sag = (self._usual - volts) / self._highest - allowed
         sudden = self._gauge.read(max(sag, 0.0), now)
         self._symptom.evidence = max(sudden, (1 - volts / self._highest - allowed) / _COLLAPSE)
-        self.flight.ring.put(self._row, (-RESIDUAL_SCALE * sag / self._gauge.limit,))
+        self.flight.ring.put(self._rows, (-RESIDUAL_SCALE * sag / self._gauge.limit,))

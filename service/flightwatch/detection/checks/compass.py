@@ -32,7 +32,7 @@ class CompassStep(Check):
         self._throttle = flight.tracks["throttle"]
         self._symptom = Symptom("compass_step", _CHANNELS, residuals=_CHANNELS)
         self.symptoms = (self._symptom,)
-        self._row = flight.add_residuals(*_CHANNELS)
+        self._rows = flight.add_residuals(*_CHANNELS)
         self._gauge = Gauge(_LEAST_STEP_T, 3.3)
         self._expected, self._rates = self._mag.value, self._gyro.value
         self._leeway, self._last_size, self._power = 1.0, 0.0, 0.0
@@ -91,7 +91,7 @@ class CompassStep(Check):
         self._symptom.evidence = evidence
         self._expected = (x + gain * off_x, y + gain * off_y, z + gain * off_z)
         scale = RESIDUAL_SCALE / (limit * leeway)
-        self.flight.ring.put(self._row, (off_x * scale, off_y * scale, off_z * scale))
+        self.flight.ring.put(self._rows, (off_x * scale, off_y * scale, off_z * scale))
 
 
 class FieldStrength(Check):
@@ -105,7 +105,7 @@ class FieldStrength(Check):
         self._mag, self._throttle = flight.tracks["mag"], flight.tracks["throttle"]
         self._symptom = Symptom("compass_strength", _CHANNELS, residuals=("mag",))
         self.symptoms = (self._symptom,)
-        self._row = flight.add_residuals("mag")
+        self._rows = flight.add_residuals("mag")
         self._gauge = Gauge(0.04, 5.0, delay_s=6)
         self._unit = math.hypot(*self._mag.value) + _LEAST_STEP_T
         self._filter = Kalman(
@@ -141,7 +141,7 @@ class FieldStrength(Check):
         self._readings.append(self._mag.value)
         if self._symptom.evidence > self._symptom.stirs_at and not was_firing:
             self._symptom.channels = self._most_changed()
-        self.flight.ring.put(self._row, (RESIDUAL_SCALE * self._error / self._gauge.limit,))
+        self.flight.ring.put(self._rows, (RESIDUAL_SCALE * self._error / self._gauge.limit,))
 
     def _most_changed(self) -> tuple[str, ...]:
         """The axes, by how far each has lately leapt, and left the range that it kept to before."""

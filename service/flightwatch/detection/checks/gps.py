@@ -28,7 +28,7 @@ class GpsJump(Check):
         self._quality = flight.tracks["gps_quality"]
         self._symptom = Symptom("gps_jump", _CHANNELS, residuals=("gps",))
         self.symptoms = (self._symptom,)
-        self._row = flight.add_residuals("gps")
+        self._rows = flight.add_residuals("gps")
         self._across, self._along = Gauge(2.2, 4.0), Gauge(2.2, 4.0)
         self._last_velocity = self._velocity.value
         self._poor_at = -math.inf
@@ -65,4 +65,4 @@ class GpsJump(Check):
         if evidence > self._jump:
             self._symptom.channels = _CHANNELS if abs(north) > abs(east) else _CHANNELS[::-1]
         self._symptom.evidence = self._jump = max(evidence, self._jump * (0.9 if self._jump >= 1 else 0.0))
-        self.flight.ring.put(self._row, (RESIDUAL_SCALE * self._jump,))
+        self.flight.ring.put(self._rows, (RESIDUAL_SCALE * self._jump,))

@@ -22,7 +22,7 @@ class BaroStep(Check):
         self._baro = flight.tracks["baro"]
         self._symptom = Symptom("baro_step", ("baro",), residuals=("baro",))
         self.symptoms = (self._symptom,)
-        self._row = flight.add_residuals("baro")
+        self._rows = flight.add_residuals("baro")
         self._step = Step(pressure_height(self._baro.value[0]), Gauge(1.35, 3.2), 0.3)
         self._climb = self._slow_climb = self.phase.climb
 
@@ -37,7 +37,7 @@ class BaroStep(Check):
         self._symptom.evidence = self._step.judge(
             height, climb * dt, dt if phase.is_clear else 9, leeway, now
         )
-        self.flight.ring.put(self._row, (self._step.residual,))
+        self.flight.ring.put(self._rows, (self._step.residual,))
 
 
 class HeightVote(Check):
@@ -52,7 +52,7 @@ class HeightVote(Check):
         self._drift = Symptom("baro_drift", ("baro",), residuals=("baro_drift",))
         self._false_climb = Symptom("false_climb", ("accel.z", "velocity.down"))
         self.symptoms = (self._drift, self._false_climb)
-        self._row = flight.add_residuals("baro_drift")
+        self._rows = flight.add_residuals("baro_drift")
         self._drift_gauge, self._climb_gauge = Gauge(2.0, 4.5, delay_s=10), Gauge(5.5, 3.5, delay_s=10)
         self._then = -math.inf
         self._climbed = 0.0
@@ -89,7 +89,7 @@ class HeightVote(Check):
         self._false_climb.evidence = self._climb_gauge.read(
             abs(_shared(climbed - gps, climbed - baro)) / leeway, now
         )
-        self.flight.ring.put(self._row, (RESIDUAL_SCALE * drift / self._drift_gauge.limit,))
+        self.flight.ring.put(self._rows, (RESIDUAL_SCALE * drift / self._drift_gauge.limit,))
 
 
 def _shared(one: float, other: float) -> float:

@@ -30,7 +30,7 @@ class _AgainstEstimate(Check):
             f"{self._sensor.name}_bias", part=self.part, residuals=self._sensor.stream.channels
         )
         self.symptoms = (self._symptom,)
-        self._row = flight.add_residuals(*self._sensor.stream.channels)
+        self._rows = flight.add_residuals(*self._sensor.stream.channels)
         self._axes = [Bias(*floors) for floors in self.floors]
         self._sum_x = self._sum_y = self._sum_z = 0.0
         self._then = -math.inf
@@ -84,7 +84,7 @@ class _AgainstEstimate(Check):
         )
         self._symptom.evidence = worst = max(evidence)
         self._symptom.channels = (sensor.stream.channels[evidence.index(worst)],)
-        self.flight.ring.put(self._row, (axis_x.residual, axis_y.residual, axis_z.residual))
+        self.flight.ring.put(self._rows, (axis_x.residual, axis_y.residual, axis_z.residual))
 
     def _expected(
         self, dt: float, roll: float, pitch: float, yaw: float, rolled: float, pitched: float, yawed: float

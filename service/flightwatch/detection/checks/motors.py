@@ -39,8 +39,8 @@ class MotorBalance(Check):
         self._motors: list[int] = []
         self._usual: list[float] = []
         self._shifts: list[float] = []
-        self._row = 0
-        self._rows: list[int] = []
+        self._rows = slice(0)
+        self._output_rows: list[int] = []
         self._age = self._unrest = self._lost_limit = 0.0
 
     def update(self, now: float) -> None:
@@ -67,8 +67,8 @@ class MotorBalance(Check):
         if evidence > self._symptom.stirs_at:
             blame_motor(self._symptom, self.flight, self._motors[shifts.index(ranked[-1])] + 1)
         ring = self.flight.ring
-        ring.put(self._row, (RESIDUAL_SCALE * evidence,))
-        for row, drive in zip(self._rows, drives):  # noqa: B905
+        ring.put(self._rows, (RESIDUAL_SCALE * evidence,))
+        for row, drive in zip(self._output_rows, drives):  # noqa: B905
             ring.row[row], ring.row_fresh[row] = drive, 1
 
     def hindrance(self, now: float) -> str:
@@ -109,9 +109,9 @@ class MotorBalance(Check):
             self._usual = [level - sum(levels) / len(levels) for level in levels]
             self.flight.motors = motors
             ring, stream = self.flight.ring, self._output.stream
-            self._rows = [
+            self._output_rows = [
                 ring.add_channel(stream.channels[index], stream.unit, level)
                 for index, level in zip(motors, levels, strict=True)
             ]
-            self._row = self.flight.add_residuals("motors")
+            self._rows = self.flight.add_residuals("motors")
             self._symptom.residuals = ("residual.motors",)

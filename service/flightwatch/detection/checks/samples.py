@@ -32,7 +32,7 @@ class _ThreeAxes(Check):
         self._spike = Symptom(self.spike_symptom, part=self.part)
         self._spiking = Symptom(f"{self.spike_symptom}s", part=self.part)
         self.symptoms = (self._stuck, self._spike, self._spiking)
-        self._row = flight.add_residuals(*(f"steps.{name}" for name in self._track.stream.channels))
+        self._rows = flight.add_residuals(*(f"steps.{name}" for name in self._track.stream.channels))
         self._whole = Repeats(0.0)
         self._repeats = (Repeats(0.01), Repeats(0.01), Repeats(0.01), self._whole)
         self._is_standing = False
@@ -53,7 +53,7 @@ class _ThreeAxes(Check):
             zz += (z - z0) * (z - z0)
             x0, y0, z0 = x, y, z
         self._last = track.last
-        self.flight.ring.put(self._row, (xx, yy, zz))  # the mean of a hop hides a spike from the autoencoder
+        self.flight.ring.put(self._rows, (xx, yy, zz))  # the mean of a hop hides a spike from the autoencoder
         self._updates = updates = self._updates + 1
         if self._is_standing or not (xx and yy and zz):
             self._judge_repeats((xx, yy, zz, xx + yy + zz))

@@ -107,7 +107,7 @@ class AttitudeResponse(Check):
         self._aileron = Symptom("aileron", ("attitude.roll", "gyro.x"), residuals=("attitude.roll",))
         self._elevator = Symptom("elevator", ("attitude.pitch", "gyro.y"), residuals=("attitude.pitch",))
         self.symptoms = (self._aileron, self._elevator)
-        self._row = flight.add_residuals("attitude.roll", "attitude.pitch")
+        self._rows = flight.add_residuals("attitude.roll", "attitude.pitch")
         roll_target, pitch_target = self._target.value
         self._roll, self._pitch = _Response(0.22, roll_target), _Response(0.2, pitch_target)
         self._authority = _Authority()
@@ -125,7 +125,7 @@ class AttitudeResponse(Check):
         self._elevator.evidence = self._pitch.judge(pitch_target, pitch, (pitch - pitch0) / dt, dt, now)
         if pitch_target > pitch > _NOSE_DOWN:
             self._elevator.evidence = 0.0  # no elevator holds up the nose of a plane that lacks power
-        self.flight.ring.put(self._row, (self._roll.residual, self._pitch.residual))
+        self.flight.ring.put(self._rows, (self._roll.residual, self._pitch.residual))
 
 
 class Sideslip(Check):
@@ -140,7 +140,7 @@ class Sideslip(Check):
         self._accel, self._gyro = flight.tracks["accel"], flight.tracks["gyro"]
         self._symptom = Symptom("rudder", ("accel.y", "gyro.z"), residuals=("sideslip",))
         self.symptoms = (self._symptom,)
-        self._row = flight.add_residuals("sideslip")
+        self._rows = flight.add_residuals("sideslip")
         self._gauge = Gauge(1.8, 2.0)
         self._usual_side = self._accel.value[1]
         self._forces: deque[float] = deque()
@@ -166,4 +166,4 @@ class Sideslip(Check):
         size = min(abs(force), 12 * self._swing) / (1 + 2 * self._rolling)
         is_judged = self.phase.is_clear and self.flight.follows_targets
         self._symptom.evidence = self._gauge.read(size, now) if is_judged else 0.0
-        self.flight.ring.put(self._row, (RESIDUAL_SCALE * math.copysign(self._symptom.evidence, force),))
+        self.flight.ring.put(self._rows, (RESIDUAL_SCALE * math.copysign(self._symptom.evidence, force),))

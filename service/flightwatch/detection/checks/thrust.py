@@ -32,7 +32,7 @@ class EnginePower(Check):
         self._current, self._throttle = flight.tracks["current"], flight.tracks["throttle"]
         self._symptom = Symptom("engine_power", ("current", "throttle"), residuals=("current",))
         self.symptoms = (self._symptom,)
-        self._row = flight.add_residuals("current")
+        self._rows = flight.add_residuals("current")
         self._fit = ThrottleFit(2.0)
         self._gauge = Gauge(0.18, 2.5)
         self._last_lack = 0.0
@@ -48,7 +48,7 @@ class EnginePower(Check):
         )
         self._symptom.evidence = self._gauge.read(min(lack, 2 * self._last_lack), now)
         self._last_lack = lack
-        self.flight.ring.put(self._row, (-RESIDUAL_SCALE * lack / self._gauge.limit,))
+        self.flight.ring.put(self._rows, (-RESIDUAL_SCALE * lack / self._gauge.limit,))
 
 
 class EngineThrust(Check):
@@ -70,7 +70,7 @@ class EngineThrust(Check):
         self._airspeed_error = tracks["airspeed_error"]
         self._symptom = Symptom("engine_thrust", ("accel.x", "vibration.x"), residuals=("thrust",))
         self.symptoms = (self._symptom,)
-        self._row = flight.add_residuals("thrust")
+        self._rows = flight.add_residuals("thrust")
         self._age = 0.0
         self._is_wild = False
         self._before_loss: tuple[float, float] | None = None
@@ -124,7 +124,7 @@ class EngineThrust(Check):
         loss -= self._asked_for(dt, long, calm)
         limit = max(_LIMIT if self._vibration.value else _LIMIT_BY_PUSH, 3.5 * self._noise) * (1 + 4 / age)
         self._symptom.evidence = evidence = loss / limit if loss > 0 else 0.0
-        self.flight.ring.put(self._row, (RESIDUAL_SCALE * evidence,))
+        self.flight.ring.put(self._rows, (RESIDUAL_SCALE * evidence,))
         # The means soon take a glide for normal. It lasts until the push and the vibration are back.
         if self._before_loss is not None:
             usual_push, usual_shake = self._before_loss

@@ -20,7 +20,7 @@ class Upset(Check):
         self._attitude, self._target = flight.tracks["attitude"], flight.tracks["attitude_target"]
         self._symptom = Symptom("loss_of_control", _CHANNELS)
         self.symptoms = (self._symptom,)
-        self._row = flight.add_residuals("upset")
+        self._rows = flight.add_residuals("upset")
         self._moved_at = -math.inf
         self._lasting = 0.0
 
@@ -48,7 +48,7 @@ class Upset(Check):
             self._lasting += dt / (dt + 0.3) * (size - self._lasting)
         self._symptom.evidence = self._lasting
         self._symptom.channels = _CHANNELS if abs(roll) > abs(pitch) else _CHANNELS[::-1]
-        flight.ring.put(self._row, (RESIDUAL_SCALE * self._lasting,))
+        flight.ring.put(self._rows, (RESIDUAL_SCALE * self._lasting,))
 
 
 def _beyond(angle: float, target: float) -> float:

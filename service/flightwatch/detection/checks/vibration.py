@@ -29,7 +29,7 @@ class VibrationRise(Check):
         self._vibration, self._throttle = flight.tracks["vibration"], flight.tracks["throttle"]
         self._symptom = Symptom("vibration", _CHANNELS, residuals=("vibration",))
         self.symptoms = (self._symptom,)
-        self._row = flight.add_residuals("vibration")
+        self._rows = flight.add_residuals("vibration")
         self._fit = ThrottleFit(2.0)
         self._gauge = Gauge(0.26 if flight.airframe == "plane" else 0.5, 3.0, delay_s=4)
         self._recent: deque[tuple[float, float, float]] = deque()
@@ -70,7 +70,7 @@ class VibrationRise(Check):
             self._symptom.channels = tuple(
                 name for _, name in sorted(zip(levels, _CHANNELS, strict=True), reverse=True)
             )
-        self.flight.ring.put(self._row, (RESIDUAL_SCALE * excess / (1 + self._fit.leeway),))
+        self.flight.ring.put(self._rows, (RESIDUAL_SCALE * excess / (1 + self._fit.leeway),))
 
     def _judge_rise(self, now: float) -> float:
         """Two spells on either side of a short gap must each be level, and far apart."""
