@@ -116,8 +116,8 @@ def test_bad_key_files(tmp_path, content):
 def test_a_recording_starts_with_the_wiring_that_was_heard_long_before(tmp_path):
     rig = Rig(Autopilot("plane")).run(2)
     rig.pipe.incoming.append(encode(mav.MAVLink_param_value_message(b"SERVO6_FUNCTION", 70, 4, 900, 5), 1, 1))
-    rig.run(30).readings.clear()
-    records = b"".join(reading.record for reading in rig.run(3).readings)
+    rig.run(30).link.take_records()
+    records = rig.run(3).link.take_records()
     (tmp_path / "flight.tlog").write_bytes(rig.link.recording_format.header(records) + records)
     samples = [
         sample for batch in read_recording(tmp_path / "flight.tlog", Config()) for sample in batch.samples

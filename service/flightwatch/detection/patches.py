@@ -25,15 +25,15 @@ EXTRA_PLANES = 12
 UNSIGNED_PLANES = 7
 """The last ones. The others change sign with the signal."""
 
-_POOL = (np.eye(PATCHES)[PATCH_OF_COLUMN] / WIDTHS).astype(np.float32)
+_MEANS = np.diag(1 / WIDTHS).astype(np.float32)
 _BLOCK = 16
 _FINE = 128
-"""Older columns are summed in blocks first, which takes a tenth of the work of one product with _POOL."""
+"""Older columns are summed in blocks first, which takes a tenth of the work of one product over them all."""
 _FINE_PATCHES = int(np.count_nonzero(AGES <= _FINE))
 _FILTERED_PATCHES = int(np.count_nonzero(AGES <= FILTERED))
-_POOL_FINE = _POOL[-_FINE:, -_FINE_PATCHES:].copy()
-_POOL_BLOCKS = _POOL[:-_FINE:_BLOCK, :-_FINE_PATCHES].copy()
-_POOL_FILTERED = _POOL[-FILTERED:, -_FILTERED_PATCHES:].copy()
+_POOL_FINE = _MEANS[PATCH_OF_COLUMN[-_FINE:], -_FINE_PATCHES:]
+_POOL_BLOCKS = _MEANS[PATCH_OF_COLUMN[:-_FINE:_BLOCK], :-_FINE_PATCHES]
+_POOL_FILTERED = _MEANS[PATCH_OF_COLUMN[-FILTERED:], -_FILTERED_PATCHES:]
 _BLOCK_SUM = np.ones(_BLOCK, np.float32)
 _SHARES = WIDTHS.astype(np.float32)
 _ONES = np.ones(WINDOW, np.float32)

@@ -74,14 +74,13 @@ class Runner:
         self._source.wait(self._pacer.pause_s(time.monotonic()))
 
     def finish(self) -> None:
+        self._record()
         if self._engine is not None:
             self._board.publish(self._engine.finish())
         if self._announcer is not None and self._is_armed() and not self._source.why_mute:
             self._source.tell(STOPPED)
 
     def _take(self, reading: Reading, now_s: float) -> None:
-        if self._recorder is not None and reading.record:
-            self._recorder.add(reading.record)
         samples = reading.batch.samples
         if not samples:
             return
@@ -113,8 +112,13 @@ class Runner:
         status = engine.status()
         self._status_time, self._status_at = self._time, now_s
         self._board.set_status(status)
+        self._record()
         if self._recorder is not None and now_s - self._moved_at < LINK_TIMEOUT_S:
             self._recorder.update(status.time_s, self._is_armed())
+
+    def _record(self) -> None:
+        if (records := self._source.take_records()) and self._recorder is not None:
+            self._recorder.add(records)
 
     def _publish(self, events: list[AlertEvent]) -> None:
         self._board.publish(events)
@@ -133,6 +137,7 @@ class Runner:
         self._round_at = now_s + _ROUND_S
         board, source, engine = self._board, self._source, self._engine
         silent_s = now_s - self._moved_at
+        self._record()
         board.link = replace(source.stats(), up=silent_s < LINK_TIMEOUT_S)
         source.report(board, now_s)
         self._review_problems(now_s)

@@ -23,8 +23,6 @@ class Reading:
     batch: Batch
     received_at: float
     """By the monotonic clock."""
-    record: bytes = b""
-    """The same data, as it goes into a recording."""
 
 
 class LiveSource(ABC):
@@ -40,6 +38,10 @@ class LiveSource(ABC):
     @abstractmethod
     def read(self, now_s: float) -> Reading | None:
         """The oldest unread data, little enough to score in a few milliseconds."""
+
+    def take_records(self) -> bytes:
+        """What has been read since the last call, as it goes into a recording. It piles up until then."""
+        return b""
 
     @abstractmethod
     def stats(self) -> LinkStats:

@@ -15,7 +15,7 @@ from flightwatch.alerts.alert import AlertEvent, Evidence
 from flightwatch.alerts.store import AlertStore, DamagedStoreError, Entry, Filter, StoreError
 
 RECENT_ALERTS = 1001  # a full page, and one more to tell whether another follows
-RECENT_CHANGES = 2000
+RECENT_CHANGES = 500
 MAX_UNSAVED_ALERTS = 10_000
 MAX_UNSAVED_EVIDENCE = 32
 RETRY_S = 2.0

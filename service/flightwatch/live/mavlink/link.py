@@ -10,10 +10,9 @@ from flightwatch.errors import SourceError
 from flightwatch.live.mavlink import wire
 from flightwatch.live.mavlink.advice import advise
 from flightwatch.live.mavlink.inbox import Inbox
+from flightwatch.live.mavlink.logbook import Logbook
 from flightwatch.live.mavlink.roster import Roster
-from flightwatch.live.mavlink.sequence import LossCounter
 from flightwatch.live.mavlink.steward import LinkOptions, Steward
-from flightwatch.live.mavlink.tlog import SAID_ONCE, TlogWriter
 from flightwatch.live.mavlink.transports import Transport, UdpOut
 from flightwatch.live.source import LiveSource, Reading, RecordingFormat
 from flightwatch.outputs.board import Board, LinkStats
@@ -35,19 +34,18 @@ class MavlinkLink(LiveSource):
                 "nothing reaches udpout until it has sent something, so --passive needs udpin or tcp"
             )
         self._transport, self._config, self._options = transport, config, options
-        self.recording_format = RecordingFormat(".tlog", lambda records: self._tlog.header(records))
         self._inbox = Inbox(transport)
         self._roster = Roster(options.system_id)
         custom_messages = [custom.message for custom in config.fields_from("mavlink")]
         self._steward = Steward(transport, self._roster, options, custom_messages)
         self._translator = MavlinkTranslator(config)
         self._decoder = FrameDecoder(dict.fromkeys(MESSAGES, ()) | wanted_fields(config) | _ACK)
-        self._loss = LossCounter()
+        self._logbook = Logbook(self._steward)
+        self.recording_format = RecordingFormat(".tlog", self._logbook.header)
         self._followed: int | None = None
         self._early, self._early_until = b"", math.inf
         self._booting = False
-        self._tlog = TlogWriter()
-        self._messages = self._lost = self._corrupt = self._junk_bytes = 0
+        self._corrupt = self._junk_bytes = 0
 
     def wait(self, pause_s: float) -> None:
         self._inbox.wait(pause_s)
@@ -63,8 +61,8 @@ class MavlinkLink(LiveSource):
             return None
         if sender != self._followed:
             self._followed = sender
-            self._translator, self._tlog = MavlinkTranslator(self._config), TlogWriter()
-            self._loss.restart()
+            self._translator = MavlinkTranslator(self._config)
+            self._logbook.change_autopilot()
         if self._early:
             self._decoder.decode(b"", last=True)
             frames, self._early = self._decoder.decode(self._early), b""
@@ -72,9 +70,13 @@ class MavlinkLink(LiveSource):
         own = [frame for frame in frames if frame[1] == sender]
         return self._translate(own, sender, received_at, now_s) if own else None
 
+    def take_records(self) -> bytes:
+        return self._logbook.take_records()
+
     def stats(self) -> LinkStats:
-        self._lost = max(self._lost, self._loss.lost)
-        return LinkStats(False, self._messages, self._lost, self._corrupt, self._transport.reconnects)
+        logbook = self._logbook
+        logbook.settle()
+        return LinkStats(False, logbook.messages, logbook.lost, self._corrupt, self._transport.reconnects)
 
     def fix_for(self, streams: Mapping[str, float]) -> str:
         return advise(streams, self._steward.negotiator, self._options.passive)
@@ -91,6 +93,7 @@ class MavlinkLink(LiveSource):
         self._steward.tell(text)
 
     def report(self, board: Board, now_s: float) -> None:
+        self._logbook.settle()
         self._steward.tend(now_s, caught_up=self._inbox.is_empty)
         transport, roster = self._transport, self._roster
         trouble = transport.trouble
@@ -126,6 +129,7 @@ class MavlinkLink(LiveSource):
             elif name != "COMMAND_ACK":
                 self._steward.radio_heard = True
             elif sender == self._followed and fields[0] == dialect.MAV_CMD_SET_MESSAGE_INTERVAL:
+                self._logbook.settle()
                 self._steward.note_ack(fields[1], fields[2], fields[3], now_s)
 
     def _hear_heartbeat(self, at: int, sender: int, now_s: float) -> None:
@@ -141,22 +145,12 @@ class MavlinkLink(LiveSource):
             booting = heartbeat.state == dialect.MAV_STATE_BOOT
             if booting != self._booting:  # at its end too, since a booting autopilot may drop requests
                 self._booting = booting
+                self._logbook.restart_sequence()
                 self._steward.note_reboot()
-                self._loss.restart()
 
     def _translate(self, own: list[Frame], sender: int, received_at: float, now_s: float) -> Reading:
-        starts, _, names, _ = zip(*own, strict=True)
-        raw = wire.cut_out(self._decoder.buffer, starts)
-        lost, restarts = self._loss.lost, self._tlog.restarts
-        self._loss.count(wire.sequence_numbers(raw))
-        self._messages += len(own)
         self._corrupt += self._decoder.junk_bytes > self._junk_bytes
         self._junk_bytes = self._decoder.junk_bytes
-        self._steward.note_messages(names, self._loss.lost - lost, now_s)
         samples = self._translator.translate(own)
-        if not SAID_ONCE.isdisjoint(names):
-            self._tlog.remember(own, raw, samples)
-        records = self._tlog.records(raw, self._translator.now)
-        if self._tlog.restarts > restarts:
-            self._steward.note_reboot()
-        return Reading(Batch(vehicle_name(sender >> 8), samples), received_at, records)
+        self._logbook.note(self._decoder.buffer, own, samples, self._translator.now, now_s)
+        return Reading(Batch(vehicle_name(sender >> 8), samples), received_at)

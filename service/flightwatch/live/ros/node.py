@@ -30,6 +30,7 @@ class RosNode(LiveSource):
         self._vehicle, self._translator = "", RosTranslator(config)
         self._unread: deque[Received] = deque()
         self._facts: dict[object, Sample] = {}
+        self._records = b""
         self._messages = 0
         self._published_at, self._published_revision = 0.0, 0
 
@@ -59,7 +60,13 @@ class RosNode(LiveSource):
             if sample[1] in _LASTING_FACTS:
                 self._facts[sample[2][0] if sample[1] == OUTPUT_ROLE else sample[1]] = sample
         batch = Batch(self._vehicle, samples)
-        return Reading(batch, received_at, recorded.encode(batch) if samples else b"")
+        if samples:
+            self._records += recorded.encode(batch)
+        return Reading(batch, received_at)
+
+    def take_records(self) -> bytes:
+        records, self._records = self._records, b""
+        return records
 
     def stats(self) -> LinkStats:
         return LinkStats(False, self._messages, self._graph.dropped)
