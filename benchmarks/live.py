@@ -40,7 +40,7 @@ while True:
     link.recv_match(blocking=True)
 """
 LIBRARIES = (
-    "import click, fastapi, fastcrc, numpy, onnxruntime, prometheus_client, pywt, serial, uvicorn;"
+    "import click, fastapi, fastcrc, httptools, numpy, onnxruntime, prometheus_client, pywt, serial, uvicorn;"
     "import pymavlink.dialects.v20.ardupilotmega"
 )
 POLLERS = """

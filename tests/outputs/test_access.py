@@ -7,6 +7,7 @@ import pytest
 
 from flightwatch.errors import FlightwatchError
 from flightwatch.outputs import connections, server
+from flightwatch.outputs.access import MAX_HEAD_BYTES
 from flightwatch.outputs.server import serve
 from tests.outputs.support import fly, served, until
 
@@ -82,6 +83,17 @@ def test_writes_and_large_requests_are_refused(client):
         assert client.request(method, "/alerts").status_code == 405
     assert client.request("GET", "/alerts", content=b"body").status_code == 413
     assert client.get("/alerts", headers={"padding": "x" * 20_000}).status_code in (400, 431)
+
+
+def test_a_request_that_never_ends_is_cut_off(client):
+    with socket.create_connection(("127.0.0.1", client.base_url.port), timeout=30) as connection:
+        connection.sendall(b"GET /alerts HTTP/1.1\r\npadding: ".ljust(2 * MAX_HEAD_BYTES + 1, b"x"))
+        assert connection.recv(100).startswith(b"HTTP/1.1 400")
+
+
+def test_the_size_limit_is_of_each_request_and_not_of_its_connection(client):
+    answers = [client.get("/status", headers={"padding": "x" * 15_000}) for _ in range(5)]
+    assert [answer.status_code for answer in answers] == [200] * 5
 
 
 def test_a_port_in_use_is_named(board, client):

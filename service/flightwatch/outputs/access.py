@@ -17,6 +17,7 @@ from flightwatch.outputs.board import Board
 TOKEN_FILE = "token"
 TOKEN_COOKIE = "flightwatch_token"
 MAX_HEAD_BYTES = 16_384
+TOO_LARGE = f"A request may have at most {MAX_HEAD_BYTES} bytes"
 _TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,512}")
 
 
@@ -67,7 +68,7 @@ class Gate:
         scope, headers = request.scope, request.headers
         target_bytes = len(scope["path"]) + len(scope["query_string"])
         if target_bytes + sum(len(name) + len(value) for name, value in scope["headers"]) > MAX_HEAD_BYTES:
-            return _refuse(431, f"A request may have at most {MAX_HEAD_BYTES} bytes")
+            return _refuse(431, TOO_LARGE)
         if request.method not in ("GET", "HEAD"):
             return _refuse(405, "This API is read-only", allow="GET, HEAD")
         if headers.get("content-length", "0") != "0" or "transfer-encoding" in headers:

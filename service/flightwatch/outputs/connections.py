@@ -4,8 +4,9 @@ import asyncio
 import socket
 from typing import Any
 
-from uvicorn.protocols.http.h11_impl import H11Protocol
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
+from flightwatch.outputs.access import MAX_HEAD_BYTES, TOO_LARGE
 from flightwatch.outputs.board import Board
 
 MAX_CONNECTIONS = 200
@@ -23,7 +24,7 @@ def tune(listener: socket.socket) -> None:
             listener.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
 
-def connection_class(board: Board) -> type[H11Protocol]:
+def connection_class(board: Board) -> type[HttpToolsProtocol]:
     all_clear: asyncio.TimerHandle | None = None
 
     def report_slow_client() -> None:
@@ -35,7 +36,8 @@ def connection_class(board: Board) -> type[H11Protocol]:
             SLOW_SHOWN_S, board.set_problem, "slow_client", None
         )
 
-    class Connection(H11Protocol):
+    class Connection(HttpToolsProtocol):
+        _unanswered_bytes = 0
         _patience: asyncio.TimerHandle | None = None
 
         def connection_made(self, transport: Any) -> None:
@@ -50,7 +52,18 @@ def connection_class(board: Board) -> type[H11Protocol]:
 
         def data_received(self, data: bytes) -> None:
             self._heard_at = self.loop.time()
-            super().data_received(data)
+            self._unanswered_bytes += len(data)
+            # httptools would gather a head of any size. `Gate` judges one that is whole.
+            if self._unanswered_bytes <= 2 * MAX_HEAD_BYTES:
+                super().data_received(data)
+            elif self._is_busy():
+                self.transport.abort()
+            else:
+                self.send_400_response(TOO_LARGE)
+
+        def on_response_complete(self) -> None:
+            self._unanswered_bytes = 0
+            super().on_response_complete()
 
         def pause_writing(self) -> None:
             super().pause_writing()

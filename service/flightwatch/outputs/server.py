@@ -16,7 +16,7 @@ import click
 import uvicorn
 
 from flightwatch.errors import FlightwatchError
-from flightwatch.outputs.access import MAX_HEAD_BYTES, Gate, own_token, read_token
+from flightwatch.outputs.access import Gate, own_token, read_token
 from flightwatch.outputs.api import create_api
 from flightwatch.outputs.board import Board
 from flightwatch.outputs.connections import MAX_CONNECTIONS, connection_class, tune
@@ -94,7 +94,6 @@ class _Server(uvicorn.Server):
             proxy_headers=False,
             backlog=MAX_CONNECTIONS,
             timeout_keep_alive=30,
-            h11_max_incomplete_event_size=MAX_HEAD_BYTES,
         )
         super().__init__(config)
         self._streams = streams
