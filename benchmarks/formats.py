@@ -169,4 +169,4 @@ def _replay_process(source: str, path: Path, seconds: int) -> tuple[float, float
     )
     after = os.times()
     cpu_s = after.children_user + after.children_system - before.children_user - before.children_system
-    return cpu_s, int(done.stderr.partition("VmHWM:")[2].split()[0]) / 1024
+    return cpu_s, int(done.stderr.partition("VmHWM:")[2].split()[0]) * 1024e-6

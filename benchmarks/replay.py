@@ -1,5 +1,6 @@
 """Replay with detection, beside pymavlink only reading the same tlogs. Both are whole processes."""
 
+import statistics
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,8 +22,9 @@ for name in sys.argv[1:]:
 def rows(data: Path, quick: bool) -> Iterator[Row]:
     for name, pattern in (("alfa/blind", "alfa/blind/*.tlog"), ("sitl", "sitl/*/flight_*.tlog")):
         files = sorted(data.glob(pattern))[:: 4 if quick and name == "sitl" else 1]
-        ours = cpu_seconds(*FLIGHTWATCH, "replay", "--json", *files)
-        peer = cpu_seconds(sys.executable, "-c", READ_ONLY, *files)
+        commands = ((*FLIGHTWATCH, "replay", "--json"), (sys.executable, "-c", READ_ONLY))
+        turns = [[cpu_seconds(*command, *files) for command in commands] for _ in range(1 if quick else 3)]
+        ours, peer = map(statistics.median, zip(*turns, strict=True))
         yield Row(
             f"`replay` of {len(files)} {name} tlogs",
             f"{ours:.1f} s, {peer / ours:.2f} times as fast",

@@ -14,8 +14,8 @@ WINDOW = 1024
 FRESH = [bytearray(b"\1" * width) for width in range(MAX_OUTPUTS + 1)]
 """For a slice of `row_fresh`, by width. It would copy plain bytes first."""
 
-_CAPACITY = 2 * WINDOW  # so that the window is always one slice, at the cost of a move every WINDOW hops
 _MOST_WAITING = 64
+_CAPACITY = WINDOW + 3 * _MOST_WAITING  # so that the window is one slice, at the cost of a move now and then
 
 
 class Ring:

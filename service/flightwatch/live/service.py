@@ -93,6 +93,7 @@ def run_until_stopped(runner: Runner) -> int:
     # Every datagram that we read lets a busy HTTP thread take the interpreter for this long.
     sys.setswitchinterval(0.0005)
     gc.set_threshold(3000, 1, 1)  # each HTTP connection leaves cycles behind, which must not pile up
+    gc.collect()
     gc.freeze()  # a full collection of all that was imported would stall scoring for 50 ms
     memory.give_back()  # what loading the networks left behind
     watchdog = Watchdog()
