@@ -11,23 +11,27 @@ from benchmarks.rows import Row
 from flightwatch.bundle import load_bundle
 from flightwatch.config import Config
 from flightwatch.detection.engine import Engine
-from tests.detection.simulation import copter_flight
+from tests.detection.simulation import TAKE_OFF_S, copter_flight
 
 
 def rows(data: Path, quick: bool) -> Iterator[Row]:
     base = {"seconds": 60 if quick else 180, "rate_hz": 25, "channels": 12}
     small = _cost(**base)
-    for name, what in (("seconds", "length"), ("rate_hz", "message rate"), ("channels", "custom channels")):
+    for name, what in (
+        ("seconds", "time in the air"),
+        ("rate_hz", "message rate"),
+        ("channels", "custom channels"),
+    ):
         ratio = _cost(**{**base, name: 10 * base[name]}) / small
         yield Row(f"ten times the {what}", f"{ratio:.1f} times the cost", "", "10 times", ratio <= 10)
 
 
 def _cost(seconds: int, rate_hz: int, channels: int) -> float:
     names, chance = [f"custom.c{number}" for number in range(channels)], random.Random(0)
-    samples = copter_flight(seconds, rate_hz)
+    samples = copter_flight(TAKE_OFF_S + seconds, rate_hz)
     samples += [
         (tick / 10, name, (math.sin(tick / 50) + chance.gauss(0, 0.1),))
-        for tick in range(10 * seconds)
+        for tick in range(round(10 * (TAKE_OFF_S + seconds)))
         for name in names
     ]
     samples.sort(key=lambda sample: sample[0])

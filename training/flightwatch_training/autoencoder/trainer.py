@@ -17,7 +17,7 @@ from flightwatch_training.autoencoder.network import Autoencoder
 from flightwatch_training.autoencoder.stretches import Stretch, channels_of
 from flightwatch_training.autoencoder.thresholds import evidence_thresholds, score_stretch
 from flightwatch_training.export import export_onnx
-from flightwatch_training.wtdan.trainer import seeded
+from flightwatch_training.seeding import seeded
 
 TRAINING_STEPS = 10_000
 WAVELET_THRESHOLD = 1.0

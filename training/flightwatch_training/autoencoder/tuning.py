@@ -16,7 +16,7 @@ from flightwatch_training.autoencoder.stretches import Stretch, channels_of, has
 from flightwatch_training.autoencoder.thresholds import alarm_thresholds, evidence_thresholds, score_stretch
 from flightwatch_training.autoencoder.trainer import Trained
 from flightwatch_training.export import load_weights, replace_weights
-from flightwatch_training.wtdan.trainer import seeded
+from flightwatch_training.seeding import seeded
 
 TUNING_STEPS = 600
 TUNING_RATE = 1e-4

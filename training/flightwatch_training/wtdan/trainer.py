@@ -1,7 +1,6 @@
 """Train the classifier that ships, and adapt it to one vehicle."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -9,6 +8,7 @@ import torch
 from flightwatch.detection.fault_features import FEATURES
 from flightwatch.errors import FlightwatchError
 from flightwatch_training.export import export_onnx, load_weights
+from flightwatch_training.seeding import seeded
 from flightwatch_training.wtdan.fitting import Progress, adapt, pretrain
 from flightwatch_training.wtdan.network import Network, new_network
 from flightwatch_training.wtdan.objective import Adaptation, Terms
@@ -77,11 +77,3 @@ def _adapt_to(
 
 def export_classifier(network: Network) -> bytes:
     return export_onnx(network, {"features": torch.zeros(2, FEATURES)}, ["logits"])
-
-
-@contextmanager
-def seeded(seed: int) -> Iterator[np.random.Generator]:
-    """Seeds torch for the block and leaves the caller's random state as it was."""
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        yield np.random.default_rng(seed)

@@ -19,7 +19,7 @@ from flightwatch_training.autoencoder.thresholds import FLAGGED_SHARE
 from flightwatch_training.autoencoder.trainer import WAVELET_THRESHOLD
 from flightwatch_training.experiments.autoencoder.folds import SEED, Fold
 from flightwatch_training.experiments.autoencoder.windows import Scored, tested_windows
-from flightwatch_training.wtdan.trainer import seeded
+from flightwatch_training.seeding import seeded
 
 NAMES = ("GBDT", "random forest", "SVM", "RNN", "CNN")
 STEPS_IN_TIME = 16

@@ -15,8 +15,8 @@ from flightwatch.telemetry.samples import RECORD_TIME, Sample
 from flightwatch_training.autoencoder.stretches import Stretch
 from flightwatch_training.autoencoder.trainer import Trained
 from flightwatch_training.experiments.autoencoder.folds import Fold
+from flightwatch_training.experiments.flights import read_flight
 from flightwatch_training.experiments.runner import markdown_table
-from flightwatch_training.experiments.wtdan.flights import read_flight
 from flightwatch_training.injection import channel_signal
 
 HARD = "hard_landing"

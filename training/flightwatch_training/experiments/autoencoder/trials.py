@@ -12,7 +12,7 @@ from flightwatch.telemetry.samples import Batch
 from flightwatch.telemetry.streams import STREAMS
 from flightwatch_training.autoencoder.stretches import Stretch
 from flightwatch_training.corpus import healthy_until_s, short_name
-from flightwatch_training.experiments.wtdan.flights import read_flight
+from flightwatch_training.experiments.flights import read_flight
 from flightwatch_training.flights import record
 from flightwatch_training.injection import (
     FAULT_KINDS,

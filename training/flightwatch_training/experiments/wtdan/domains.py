@@ -11,8 +11,8 @@ import numpy as np
 from flightwatch.errors import FlightwatchError
 from flightwatch.evaluation.labels import Label
 from flightwatch_training.corpus import healthy_until_s, shared_labels
+from flightwatch_training.experiments.flights import read_flight
 from flightwatch_training.experiments.runner import Run
-from flightwatch_training.experiments.wtdan.flights import read_flight
 from flightwatch_training.wtdan.signals import Signal, sensor_signals
 from flightwatch_training.wtdan.windows import Window, draw_windows, finished_fault
 

@@ -19,9 +19,9 @@ from flightwatch.evaluation.labels import Label
 from flightwatch.replay import replay_batches
 from flightwatch.telemetry.samples import RECORD_TIME, Batch, Sample
 from flightwatch_training.corpus import healthy_until_s, shared_labels, short_name
+from flightwatch_training.experiments.flights import Flight, read_flight
 from flightwatch_training.experiments.runner import Run, markdown_table
 from flightwatch_training.experiments.wtdan.domains import INERTIAL
-from flightwatch_training.experiments.wtdan.flights import Flight, read_flight
 from flightwatch_training.injection import (
     FAULT_KINDS,
     Fault,
