@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
 from pymavlink import DFReader, mavutil
 from pyulog import ULog
 from rosbags.highlevel import AnyReader
@@ -45,13 +47,13 @@ _LONG_FORMATS = (
 def rows(data: Path, quick: bool) -> Iterator[Row]:
     step = 8 if quick else 1
     tlogs = sorted(data.rglob("*.tlog"))[::step]
-    ours, peer = _cpu_s(_decode, tlogs), _cpu_s(_recv_match, tlogs)
+    ours, peer = sum(_cpu_s([partial(_decode, log), partial(_recv_match, log)], repeats=1) for log in tlogs)
     yield Row(
         f"decode {len(tlogs)} tlogs",
         f"{ours:.2f} s",
         f"recv_match {peer:.1f} s",
         "10 times as fast",
-        peer >= 10 * ours,
+        bool(peer >= 10 * ours),
     )
 
     dataflash = sorted(data.glob("field/dataflash/*/*"))
@@ -63,17 +65,14 @@ def rows(data: Path, quick: bool) -> Iterator[Row]:
         yield from map(long_log_row, _LONG_FORMATS)
 
 
-def _cpu_s(work: Callable[[Path], object], paths: list[Path], repeats: int = 1) -> float:
-    """The least of the repeats, for each file."""
-    total = 0.0
-    for path in paths:
-        times = []
-        for _ in range(repeats):
-            start = time.process_time()
-            work(path)
-            times.append(time.process_time() - start)
-        total += min(times)
-    return total
+def _cpu_s(works: list[Callable[[], object]], repeats: int) -> NDArray[np.float64]:
+    """The least time of each. They take turns, since a virtual machine's speed drifts."""
+    times = np.zeros((repeats, len(works)))
+    for turn, place in np.ndindex(times.shape):
+        start = time.process_time()
+        works[place]()
+        times[turn, place] = time.process_time() - start
+    return times.min(axis=0)
 
 
 def _replay_row(name: str, paths: list[Path], library: str, read: Callable[[Path], object]) -> Row:
@@ -84,17 +83,17 @@ def _replay_row(name: str, paths: list[Path], library: str, read: Callable[[Path
         decoder.cache_clear()
         replay(path, bundle, config)
 
-    scoring = 0.0
-    for path in paths:
+    def costs(path: Path) -> NDArray[np.float64]:
         score = partial(replay_batches, list(read_recording(path, config)), bundle, config)
-        scoring += _cpu_s(lambda _: score(), [path], 3)  # noqa: B023 - called at once
-    ours, peer = _cpu_s(whole, paths, 3), _cpu_s(read, paths, 3)
+        return _cpu_s([partial(whole, path), score, partial(read, path)], repeats=5)
+
+    ours, scoring, peer = sum(map(costs, paths))
     return Row(
         f"replay {len(paths)} {name} files",
         f"{ours:.2f} s, of which scoring {scoring:.2f} s",
         f"{library} {peer:.2f} s",
         "1.5 times the library, plus scoring",
-        ours <= 1.5 * peer + scoring,
+        bool(ours <= 1.5 * peer + scoring),
     )
 
 
