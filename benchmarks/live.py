@@ -26,7 +26,7 @@ from flightwatch.evaluation.labels import HEALTHY, read_labels
 from flightwatch.sources.mavlink.frames import FrameDecoder
 from flightwatch.sources.mavlink.translate import WANTED, MavlinkTranslator
 from tests.live.autopilot import FAULT_S, tlog_records
-from tests.live.bad_link import Watcher, everything
+from tests.live.bad_link import Watcher, everything, lose
 from tests.live.process import Service, until
 from tests.live.sender import Sender
 
@@ -63,7 +63,7 @@ def rows(data: Path, quick: bool) -> Iterator[Row]:
         yield latency(faults=3 if quick else 20, polled=polled)
     yield from memory(data, hours=1 if quick else 24)
     yield start_up(runs=3 if quick else 9)
-    yield bad_link(data, every=6 if quick else 1)
+    yield from bad_link(data, draws=1 if quick else 4)
 
 
 def cpu(flight: Path, seconds: int) -> Row:
@@ -182,17 +182,17 @@ def start_up(runs: int) -> Row:
     )
 
 
-def bad_link(data: Path, every: int) -> Row:
-    healthy = [label.path for label in read_labels(data / "sitl/labels.csv") if label.fault == HEALTHY][
-        ::every
-    ]
-    bad = clean = 0
-    for number, path in enumerate(healthy):
-        chance, frames = random.Random(number), [frame for _, frame in tlog_records.__wrapped__(path)]
-        bad += len(Watcher().receive(everything(frames, chance), chance))
-        clean += len(Watcher().receive(frames, chance))
-    what = f"alarms in {len(healthy)} healthy flights over a link with every fault at once"
-    return Row(what, str(bad), f"{clean} (a clean link)", "0", bad == 0)
+def bad_link(data: Path, draws: int) -> Iterator[Row]:
+    healthy = [label.path for label in read_labels(data / "sitl/labels.csv") if label.fault == HEALTHY]
+    faults = {"20 % loss": lose, "every fault at once": everything}
+    alarms, chance = dict.fromkeys(faults, 0), random.Random(0)
+    for path in healthy:
+        frames = [frame for _, frame in tlog_records.__wrapped__(path)]
+        for name in [*faults] * draws:
+            alarms[name] += len(Watcher().receive(faults[name](frames, chance), chance))
+    for name, count in alarms.items():
+        what = f"alarms in {draws} x {len(healthy)} healthy flights over a link with {name}"
+        yield Row(what, str(count), "", "0", count == 0)
 
 
 @contextmanager

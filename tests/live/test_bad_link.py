@@ -47,6 +47,14 @@ def test_healthy_shared_flights_stay_silent(data):
         assert Watcher().receive(everything(frames, chance), chance) == [], path
 
 
+@pytest.mark.parametrize("flight", ["003", "008", "009", "047"])
+def test_a_plane_in_hard_manoeuvres_stays_silent_when_samples_are_lost(data, flight):
+    frames = [frame for _, frame in tlog_records.__wrapped__(data / f"sitl/plane/flight_{flight}.tlog")]
+    chance = random.Random(0)
+    for fault in (lose, lose, lose, everything, everything):
+        assert Watcher().receive(fault(frames, chance), chance) == []
+
+
 @given(st.randoms(use_true_random=True), st.integers(0, 255))
 def test_loss_is_counted_exactly_despite_repeats_and_small_reorderings(chance, first):
     kept = [0, *(n for n in range(1, 999) if chance.random() > 0.2), 999]

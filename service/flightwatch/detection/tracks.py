@@ -3,7 +3,7 @@
 import math
 from collections import deque
 
-from flightwatch.detection.ring import FRESH, WINDOW, Ring
+from flightwatch.detection.ring import FRESH, HOP_S, WINDOW, Ring
 from flightwatch.telemetry.streams import CUSTOM_PREFIX, MAX_CUSTOM_CHANNELS, STREAMS, Stream, custom_stream
 
 Values = tuple[float, ...]
@@ -103,6 +103,10 @@ class Track:
 
     def is_current(self, now: float, within_s: float) -> bool:
         return now - self.closed_at <= within_s
+
+    def is_overdue(self, now: float) -> bool:
+        """A sample is missing, as on a link that loses some, so `value` may be well out of date."""
+        return now - self.closed_at > 1.3 * self.period + HOP_S / 3
 
 
 def _mean(samples: list[Values], count: int) -> Values:

@@ -58,9 +58,11 @@ class GpsJump(Check):
         across = abs(north * east_speed - east * north_speed) / speed if speed > 1 else 0.0
         # A fix is not stamped when it was taken, which puts it early or late along the track.
         leeway = 1 + dt * (0.5 * math.hypot(north1 - north0, east1 - east0) + 2 * dt)
+        bunched_s = 2 * (gps.period - dt) if dt < 0.6 * gps.period else 0.0  # the one before was held up
+        slack_s = 0.3 * dt + self.flight.stamp_slack_s + bunched_s
         evidence = max(
             self._across.read(across / leeway, now),
-            self._along.read(size / (leeway + speed * (0.3 * dt + self.flight.stamp_slack_s)), now),
+            self._along.read(size / (leeway + speed * slack_s), now),
         )
         if evidence > self._jump:
             self._symptom.channels = _CHANNELS if abs(north) > abs(east) else _CHANNELS[::-1]

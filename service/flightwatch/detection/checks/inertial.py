@@ -48,7 +48,7 @@ class _AgainstEstimate(Check):
         self._sum_z += z * elapsed
         time = self._attitude.closed_at
         dt = time - self._then
-        if dt < _SHORTEST_STEP_S:
+        if dt < _SHORTEST_STEP_S or self._awaits_estimate(time):
             if not elapsed:
                 self._then = -math.inf
             return
@@ -86,6 +86,9 @@ class _AgainstEstimate(Check):
         self._symptom.channels = (sensor.stream.channels[evidence.index(worst)],)
         self.flight.ring.put(self._rows, (axis_x.residual, axis_y.residual, axis_z.residual))
 
+    def _awaits_estimate(self, time: float) -> bool:
+        return False
+
     def _expected(
         self, dt: float, roll: float, pitch: float, yaw: float, rolled: float, pitched: float, yawed: float
     ) -> Values:
@@ -117,6 +120,11 @@ class AccelAgainstVelocity(_AgainstEstimate):
         super().__init__(flight, now)
         self._velocity = flight.tracks["velocity"]
         self._then_velocity = self._velocity.value
+
+    def _awaits_estimate(self, time: float) -> bool:
+        """In a manoeuvre, a velocity that is guessed far ahead looks like a bias."""
+        track = self._velocity
+        return not track.count and (self._unevenness > 0.1 or track.is_overdue(time))
 
     def _expected(
         self, dt: float, roll: float, pitch: float, yaw: float, rolled: float, pitched: float, yawed: float

@@ -15,6 +15,7 @@ _STILL_LOST = 0.6
 _LIMIT = 1.1
 _LIMIT_BY_PUSH = 0.64
 """Without vibration there are fewer terms in the sum, on healthy flights too."""
+_THROTTLE_LASTS_S = 3.0
 _SPIKE = 1.4
 """m/s2. A change of this size counts only once the next reading bears it out."""
 
@@ -36,16 +37,24 @@ class EnginePower(Check):
         self._fit = ThrottleFit(2.0)
         self._gauge = Gauge(0.18, 2.5)
         self._last_lack = 0.0
+        self._missed_at = -math.inf
 
     def update(self, now: float) -> None:
         if not self.phase.is_clear:
             self._symptom.evidence = 0.0
             return
+        if self._throttle.is_overdue(self._current.closed_at):
+            self._missed_at = now
+            return
+        if self._current.elapsed > 1.3 * self._current.period:
+            self._missed_at = now
         amps, dt = max(self._current.value[0], 0.0) + 0.3, min(self._current.elapsed, 1.0)
         lack = (
             -self._fit.excess(amps, self._throttle.value[0], dt, self._symptom.evidence < 0.6)
             / self._fit.leeway
         )
+        if now - self._missed_at < 15:  # the current lags, so it may be answering a dip that the link lost
+            lack /= 1.6
         self._symptom.evidence = self._gauge.read(min(lack, 2 * self._last_lack), now)
         self._last_lack = lack
         self.flight.ring.put(self._rows, (-RESIDUAL_SCALE * lack / self._gauge.limit,))
@@ -121,7 +130,7 @@ class EngineThrust(Check):
             drop + 0.7 * (self._usual_push - push) + 0.3 * (self._recent_shake_x - self._shake_x) + 0.6 * calm
         )
         loss -= 2.75 * math.sqrt(self._unrest) + (7.5 * self._dive if self._dive > 0 else 0.0)
-        loss -= self._asked_for(dt, long, calm)
+        loss -= self._asked_for(now, dt, long, calm)
         limit = max(_LIMIT if self._vibration.value else _LIMIT_BY_PUSH, 3.5 * self._noise) * (1 + 4 / age)
         self._symptom.evidence = evidence = loss / limit if loss > 0 else 0.0
         self.flight.ring.put(self._rows, (RESIDUAL_SCALE * evidence,))
@@ -136,16 +145,19 @@ class EngineThrust(Check):
             self._before_loss = (self._usual_push, self._usual_shake)
 
     def hindrance(self, now: float) -> str:
-        return "" if self._throttle.has_moved or self._knows_energy() else "no usable throttle"
+        return "" if self._knows_throttle(now) or self._knows_energy() else "no usable throttle"
+
+    def _knows_throttle(self, now: float) -> bool:
+        return self._throttle.has_moved and self._throttle.is_current(now, _THROTTLE_LASTS_S)
 
     def _knows_energy(self) -> bool:
         return bool(
             self._height_error.has_moved and self._airspeed_error.value and self.flight.follows_targets
         )
 
-    def _asked_for(self, dt: float, gain: float, calm: float) -> float:
+    def _asked_for(self, now: float, dt: float, gain: float, calm: float) -> float:
         """How much of a loss the pilot or the autopilot may have chosen."""
-        if self._throttle.has_moved:
+        if self._knows_throttle(now):
             throttle = self._throttle.value[0]
             self._recent_throttle = max(
                 throttle, self._recent_throttle + dt / 20 * (throttle - self._recent_throttle)
@@ -153,6 +165,8 @@ class EngineThrust(Check):
             # Thrust lags the throttle, so a dip counts for a while after it is over.
             cut = max(0.0, self._recent_throttle - throttle) + max(0.0, 0.25 - throttle)
             self._cut = max(cut, self._cut * (1 - dt / 2))
+            if self._throttle.is_overdue(now):  # the news of a cut may have been lost
+                return math.inf
             return 20 * self._cut + max(0.0, 10 * self._accel.period - 1.2)
         if not self._knows_energy():
             return math.inf

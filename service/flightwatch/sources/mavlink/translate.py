@@ -65,6 +65,7 @@ _SAME_CLOCK_S = 1.5
 _SOURCE_LOST_S = 10.0
 """A lesser source of a stream is used only when the better one has been silent for this long."""
 _WRAP_S = 2**32 * 1e-6
+_LATEST_FIX_US = 1_000_000
 _UNIX_TIME_S = 1e9
 _MOST_EARLY_FACTS = 256
 _NEVER = -1e18
@@ -303,7 +304,8 @@ class MavlinkTranslator:
         now = self.now
         quality = (float(fix), float(satellites % 255), hdop % _UNKNOWN * 0.01)
         self._samples.append((now, "gps_quality", quality))
-        if fix < 3 or 0 != usec == self._last_fix:  # the latest fix is sent again until there is a new one
+        # The latest fix is sent again until there is a new one, and a link may deliver an older one late.
+        if fix < 3 or (usec and 0 <= self._last_fix - usec < _LATEST_FIX_US):
             return
         self._last_fix = usec
         self._samples.append((now, "gps", (latitude * 1e-7, longitude * 1e-7, altitude * 1e-3)))
