@@ -11,7 +11,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.client import HTTPConnection
@@ -183,16 +183,23 @@ def start_up(runs: int) -> Row:
 
 
 def bad_link(data: Path, draws: int) -> Iterator[Row]:
-    healthy = [label.path for label in read_labels(data / "sitl/labels.csv") if label.fault == HEALTHY]
-    faults = {"20 % loss": lose, "every fault at once": everything}
-    alarms, chance = dict.fromkeys(faults, 0), random.Random(0)
-    for path in healthy:
-        frames = [frame for _, frame in tlog_records.__wrapped__(path)]
-        for name in [*faults] * draws:
-            alarms[name] += len(Watcher().receive(faults[name](frames, chance), chance))
-    for name, count in alarms.items():
-        what = f"alarms in {draws} x {len(healthy)} healthy flights over a link with {name}"
+    """Faulty flights are played too, so that silence cannot be bought by not watching."""
+    labels = read_labels(data / "sitl/labels.csv")
+    healthy = [label.path for label in labels if label.fault == HEALTHY]
+    faulty = [label.path for label in labels if label.fault != HEALTHY]
+    for name, fault in (("20 % loss", lose), ("every fault at once", everything)):
+        count = sum(_alarm_counts(healthy * draws, fault))
+        what = f"alarms in {draws} x {len(healthy)} healthy flights, over a link with {name}"
         yield Row(what, str(count), "", "0", count == 0)
+        count = sum(map(bool, _alarm_counts(faulty, fault)))
+        yield Row("faulty flights with an alarm, over that link", f"{count} of {len(faulty)}", "", "", None)
+
+
+def _alarm_counts(paths: list[Path], fault: Callable[..., list[bytes]]) -> Iterator[int]:
+    chance = random.Random(1)
+    for path in paths:
+        frames = [frame for _, frame in tlog_records.__wrapped__(path)]
+        yield len(Watcher().receive(fault(frames, chance), chance))
 
 
 @contextmanager
