@@ -8,6 +8,8 @@ COMPONENT_IDS = range(77, 100)
 """Of those that MAVLink leaves to private use. mavros has 191, and radios have 68."""
 
 _GONE_AFTER_S = 10.0
+_PHANTOM_AFTER_S = 5.0
+"""Junk passes a 16-bit checksum now and then. A lone heartbeat must not silence us for the flight."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Roster:
         """Those with an autopilot of their own."""
         self._pinned = pinned_system
         self._heard_at = 0.0
+        self._heard_once: dict[int, float] = {}
 
     @property
     def system(self) -> int:
@@ -55,5 +58,15 @@ class Roster:
             if current is None or current.sender != sender:
                 self.found_at = now_s
             self.autopilot, self._heard_at = Autopilot(sender, firmware, vehicle_type), now_s
+            self._forget_phantoms(now_s)
+        elif system in self.other_systems:
+            self._heard_once.pop(system, None)
         elif system != self.system:
             self.other_systems.add(system)
+            self._heard_once[system] = now_s
+
+    def _forget_phantoms(self, now_s: float) -> None:
+        for system, heard_at in list(self._heard_once.items()):
+            if now_s - heard_at > _PHANTOM_AFTER_S:
+                del self._heard_once[system]
+                self.other_systems.remove(system)
