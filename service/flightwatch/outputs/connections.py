@@ -50,7 +50,7 @@ def connection_class(board: Board) -> type[HttpToolsProtocol]:
             if len(others) >= MAX_CONNECTIONS:
                 min(others, key=lambda other: (other._is_busy(), other._heard_at)).transport.abort()
 
-        def data_received(self, data: bytes) -> None:
+        def data_received(self, data: Any) -> None:
             self._heard_at = self.loop.time()
             self._unanswered_bytes += len(data)
             # httptools would gather a head of any size. `Gate` judges one that is whole.
