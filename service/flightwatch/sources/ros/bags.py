@@ -29,7 +29,8 @@ Decoded = tuple[int, str, Any]
 """(when it was recorded in nanoseconds, its topic, the message)."""
 
 _MAVLINK_TOPICS = ("/mavlink/from", "/mavlink_source")
-_MESSAGES_PER_BATCH = 1024
+_MESSAGES_PER_BATCH = 128  # decoded messages are large, and more would leave the CPU's cache
+_FRAMES_PER_BATCH = 1024  # enough to hold a heartbeat, by which a sender is known
 _MAVLINK_1 = 0xFE
 
 
@@ -140,15 +141,15 @@ class _Bag:
             yield "The bag is cut or damaged, and only its sound part was read"
 
 
-def _in_batches(messages: Iterator[Decoded]) -> Iterator[list[Decoded]]:
-    return iter(lambda: list(itertools.islice(messages, _MESSAGES_PER_BATCH)), [])
+def _in_batches(messages: Iterator[Decoded], size: int) -> Iterator[list[Decoded]]:
+    return iter(lambda: list(itertools.islice(messages, size)), [])
 
 
 def _from_topics(bag: _Bag, config: Config) -> Iterator[Batch]:
     vehicles = assign_topics(bag.topics, config)
     readers = {vehicle: (RosTranslator(config), RecordClock()) for vehicle in vehicles}
     owners = {topic: vehicle for vehicle, topics in vehicles.items() for topic in topics}
-    for messages in _in_batches(bag.messages(owners)):
+    for messages in _in_batches(bag.messages(owners), _MESSAGES_PER_BATCH):
         batches: dict[str, list[Sample]] = {vehicle: [] for vehicle in vehicles}
         for time_ns, topic, message in messages:
             (translator, clock), samples = readers[owners[topic]], batches[owners[topic]]
@@ -167,7 +168,7 @@ def _from_mavlink(bag: _Bag, config: Config) -> Iterator[Batch]:
     fields = {absolute(field.message) for field in config.fields_from("ros")}
     custom = {topic for topic in bag.topics if absolute(topic) in fields}
     reader, translator = TlogReader(config, bag.start_ns // 1000), RosTranslator(config)
-    for messages in _in_batches(bag.messages(links | custom)):
+    for messages in _in_batches(bag.messages(links | custom), _FRAMES_PER_BATCH):
         for is_link, run in itertools.groupby(messages, lambda message: message[1] in links):
             if is_link:
                 yield from reader.feed(b"".join(_records(run)), last=True)
