@@ -11,9 +11,9 @@ from flightwatch.telemetry.streams import MAX_OUTPUTS
 GRID_RATE_HZ = 10.0
 HOP_S = 1 / GRID_RATE_HZ
 WINDOW = 1024
-FRESH = [bytearray(b"\1" * width) for width in range(MAX_OUTPUTS + 1)]
-"""For a slice of `row_fresh`, by width. It would copy plain bytes first."""
 
+_FRESH = [bytearray(b"\1" * width) for width in range(MAX_OUTPUTS + 1)]
+"""For a slice of `row_fresh`, by width. It would copy plain bytes first."""
 _MOST_WAITING = 64
 _CAPACITY = WINDOW + 3 * _MOST_WAITING  # so that the window is one slice, at the cost of a move now and then
 
@@ -50,7 +50,7 @@ class Ring:
     def put(self, rows: slice, values: Sequence[float]) -> None:
         """Sets neighbouring channels of the coming column."""
         self.row[rows] = values
-        self.row_fresh[rows] = FRESH[len(values)]
+        self.row_fresh[rows] = _FRESH[len(values)]
 
     def advance(self) -> None:
         self._waiting_values += self._pack(*self.row)

@@ -3,7 +3,7 @@
 import math
 from collections import deque
 
-from flightwatch.detection.ring import FRESH, HOP_S, WINDOW, Ring
+from flightwatch.detection.ring import HOP_S, WINDOW, Ring
 from flightwatch.telemetry.streams import CUSTOM_PREFIX, MAX_CUSTOM_CHANNELS, STREAMS, Stream, custom_stream
 
 Values = tuple[float, ...]
@@ -17,13 +17,14 @@ _GRID_WIDTHS = {
 """How many of a stream's channels go on the grid. The rest reach it through residuals."""
 _REMEMBERED = frozenset({"accel", "gyro", "mag", "baro"})
 _RATE_MEMORY = 0.1
+_LATE_PERIODS = 1.3
 
 
 class Track:
     """One stream as the checks see it: what came during the last hop, and how often it comes."""
 
     __slots__ = (
-        "_fresh", "_grid_width", "_is_averaged", "_rows", "closed_at", "count", "elapsed", "has_moved",
+        "_grid_width", "_is_averaged", "_rows", "closed_at", "count", "elapsed", "has_moved",
         "last", "limit", "name", "pending", "period", "previous", "recent", "samples", "stream", "time",
         "value",
     )  # fmt: skip
@@ -37,7 +38,6 @@ class Track:
         """The stream's own samples, none of them held. Kept only for sensors whose faults WTDAN names."""
         self._is_averaged = is_custom or stream.name in _AVERAGED
         self._grid_width = 1 if is_custom else _GRID_WIDTHS.get(stream.name, 0)
-        self._fresh = FRESH[self._grid_width]
         self._rows: slice | None = None
         self.reset()
 
@@ -86,9 +86,7 @@ class Track:
 
         if self._grid_width:
             self.recent += samples
-            rows = self._rows or self._join_grid(ring)
-            ring.row[rows] = value[: self._grid_width]
-            ring.row_fresh[rows] = self._fresh
+            ring.put(self._rows or self._join_grid(ring), value[: self._grid_width])
 
     def _join_grid(self, ring: Ring) -> slice:
         channels = zip(self.stream.channels[: self._grid_width], self.value, strict=False)
@@ -106,7 +104,12 @@ class Track:
 
     def is_overdue(self, now: float) -> bool:
         """A sample is missing, as on a link that loses some, so `value` may be well out of date."""
-        return now - self.closed_at > 1.3 * self.period + HOP_S / 3
+        return now - self.closed_at > _LATE_PERIODS * self.period + HOP_S / 3
+
+    @property
+    def missed_s(self) -> float:
+        """By how much the gap before the newest sample was too long."""
+        return max(0.0, self.elapsed - _LATE_PERIODS * self.period)
 
 
 def _mean(samples: list[Values], count: int) -> Values:

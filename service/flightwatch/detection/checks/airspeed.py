@@ -44,8 +44,8 @@ class AirspeedStep(Check):
         if not self.phase.is_clear or self._usual_speed < _LEAST_SPEED:
             dt = 2.0
         change = (push - GRAVITY * math.sin(self._attitude.value[1])) * dt
-        missed_s = max(0.0, dt - 1.3 * self._pitot.period)  # a gust that grew unseen looks like a step
-        leeway = 0.7 + 3 * dt + 20 * missed_s + 0.6 * self._gust
+        # A gust that grew while samples were missed looks like a step.
+        leeway = 0.7 + 3 * dt + 20 * self._pitot.missed_s + 0.6 * self._gust
         self._symptom.evidence = self._step.judge(speed, change, dt, leeway, now)
         self.flight.ring.put(self._rows, (self._step.residual,))
 

@@ -46,7 +46,7 @@ class EnginePower(Check):
         if self._throttle.is_overdue(self._current.closed_at):
             self._missed_at = now
             return
-        if self._current.elapsed > 1.3 * self._current.period:
+        if self._current.missed_s:
             self._missed_at = now
         amps, dt = max(self._current.value[0], 0.0) + 0.3, min(self._current.elapsed, 1.0)
         lack = (
