@@ -19,10 +19,10 @@ setup: $(VENV)/.dev
 
 # These three read the labelled flights under $FLIGHTWATCH_DATA.
 bundle: setup
-	$(BIN)/python -m flightwatch_training.bundles
+	$(BIN)/python -m flightwatch_training.train.bundles
 
 validate: setup
-	$(BIN)/python -m flightwatch_training.validation --compare --thin
+	$(BIN)/python -m flightwatch_training.evaluate --compare --thin
 
 benchmark: setup
 	$(BIN)/python -m benchmarks

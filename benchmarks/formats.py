@@ -18,8 +18,8 @@ from pyulog import ULog
 from rosbags.highlevel import AnyReader
 
 from benchmarks.rows import Row
-from flightwatch.bundle import load_bundle
 from flightwatch.config import Config
+from flightwatch.inference.bundle import load_bundle
 from flightwatch.replay import replay, replay_batches
 from flightwatch.sources.dataflash.messages import DataFlashMessages
 from flightwatch.sources.files import read_chunks

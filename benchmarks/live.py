@@ -19,16 +19,16 @@ from pathlib import Path
 
 import flightwatch
 from benchmarks.rows import Row
-from flightwatch.bundle import load_bundle
 from flightwatch.config import Config
-from flightwatch.detection.engine import Engine
+from flightwatch.engine import Engine
 from flightwatch.evaluation.labels import HEALTHY, read_labels
+from flightwatch.inference.bundle import load_bundle
 from flightwatch.sources.mavlink.frames import FrameDecoder
 from flightwatch.sources.mavlink.translate import WANTED, MavlinkTranslator
-from tests.live.autopilot import FAULT_S, tlog_records
-from tests.live.bad_link import Watcher, everything, lose
-from tests.live.process import Service, until
-from tests.live.sender import Sender
+from tests.runtime.autopilot import FAULT_S, tlog_records
+from tests.runtime.bad_link import Watcher, everything, lose
+from tests.runtime.process import Service, until
+from tests.runtime.sender import Sender
 
 FLIGHT = "sitl/copter/flight_004.tlog"
 LISTENER = """

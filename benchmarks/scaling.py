@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.rows import Row
-from flightwatch.bundle import load_bundle
 from flightwatch.config import Config
-from flightwatch.detection.engine import Engine
+from flightwatch.engine import Engine
+from flightwatch.inference.bundle import load_bundle
 from tests.detection.simulation import TAKE_OFF_S, copter_flight
 
 

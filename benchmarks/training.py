@@ -7,13 +7,13 @@ from pathlib import Path
 
 from benchmarks.processes import FLIGHTWATCH, cpu_seconds
 from benchmarks.rows import Row
-from flightwatch.bundle import load_bundle
 from flightwatch.config import Config
-from flightwatch.detection.autoencoder import WindowScorer
 from flightwatch.evaluation.labels import HEALTHY, read_labels
+from flightwatch.inference.autoencoder import WindowScorer
+from flightwatch.inference.bundle import load_bundle
 from flightwatch.sources.recordings import read_recording
 from flightwatch_models import DEMO_FLIGHT
-from flightwatch_training.flights import record
+from flightwatch_training.data.flights import record
 from tests.cli.custom_flights import signals, write_csv
 
 TRAINING_LIMIT_S = 300

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from flightwatch.bundle import load_bundle
 from flightwatch.errors import BundleError
+from flightwatch.inference.bundle import load_bundle
 from flightwatch_models import DEFAULT_BUNDLE
 
 

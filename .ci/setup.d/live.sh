@@ -1,5 +1,5 @@
 #!/bin/bash
-# Real peers for tests/live: rospy and its master, rclpy, MAVProxy, and systemd's checker.
+# Real peers for tests/runtime: rospy and its master, rclpy, MAVProxy, and systemd's checker.
 set -euo pipefail
 
 DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends --no-upgrade \

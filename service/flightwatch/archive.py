@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from flightwatch.bundle import Bundle, Manifest, load_bundle
 from flightwatch.config import Config
 from flightwatch.errors import BundleError, FlightwatchError
+from flightwatch.inference.bundle import Bundle, Manifest, load_bundle
 from flightwatch.replay import Replay, replay
 from flightwatch.sources.recordings import find_recordings
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from flightwatch.alerts.alert import Alert, AlertEvent, Evidence
-from flightwatch.bundle import Bundle
 from flightwatch.config import Config
-from flightwatch.detection.engine import Engine
-from flightwatch.detection.history import History
-from flightwatch.detection.status import Status
+from flightwatch.decision.status import Status
+from flightwatch.engine import Engine
+from flightwatch.history import History
+from flightwatch.inference.bundle import Bundle
 from flightwatch.sources.recordings import read_recording
 from flightwatch.telemetry.samples import Batch
 

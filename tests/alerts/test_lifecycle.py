@@ -1,8 +1,8 @@
 import pytest
 
-from flightwatch.alerts.lifecycle import AlertKeeper, Review
-from flightwatch.alerts.wording import DIAGNOSES, message
-from flightwatch.detection.symptom import Symptom
+from flightwatch.alerts.catalogue import DIAGNOSES, message
+from flightwatch.alerts.manager import AlertKeeper, Review
+from flightwatch.decision.symptom import Symptom
 from flightwatch.telemetry.clock import Clock
 
 

@@ -15,16 +15,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flightwatch.alerts.store import STORE_FILE, AlertStore, Entry, Filter
-from flightwatch.outputs import ledger
-from flightwatch.outputs.board import Board
-from tests.outputs.support import alert, closed, evidence, fly, opened, post, until
+from flightwatch.http import ledger
+from flightwatch.http.board import Board
+from tests.http.support import alert, closed, evidence, fly, opened, post, until
 
 _PRELUDE = """
 import itertools, json, resource, sys
 from pathlib import Path
 from flightwatch.alerts.store import Filter
-from flightwatch.outputs.board import Board
-from tests.outputs.support import evidence, opened, post, until
+from flightwatch.http.board import Board
+from tests.http.support import evidence, opened, post, until
 board = Board(Path(sys.argv[1]), "test")
 """
 _WRITE_FOR_EVER = """

@@ -4,10 +4,10 @@ import sys
 import numpy as np
 import pytest
 
-from flightwatch.bundle import load_bundle
 from flightwatch.cli import train
 from flightwatch.cli.main import main
 from flightwatch.config import Config
+from flightwatch.inference.bundle import load_bundle
 from flightwatch.replay import replay
 from flightwatch_models import DEMO_FLIGHT
 from tests.cli.custom_flights import signals, write_csv

@@ -4,8 +4,8 @@ import math
 import random
 from functools import cache
 
-from flightwatch.bundle import Bundle, Manifest, load_bundle
 from flightwatch.config import Config
+from flightwatch.inference.bundle import Bundle, Manifest, load_bundle
 from flightwatch.replay import replay_batches
 from flightwatch.telemetry.samples import AIRFRAME, Batch
 

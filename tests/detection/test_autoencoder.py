@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from flightwatch.bundle import load_bundle
 from flightwatch.config import Config
-from flightwatch.detection.autoencoder import WindowScorer
 from flightwatch.errors import BundleError
+from flightwatch.inference.autoencoder import WindowScorer
+from flightwatch.inference.bundle import load_bundle
 from flightwatch.replay import replay_batches
 from flightwatch.sources.recordings import read_recording
 from flightwatch_models import DEMO_FLIGHT

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flightwatch.bundle import load_bundle
-from flightwatch.detection.classifier import FaultClassifier, Verdict
-from flightwatch.detection.fault_features import FEATURES, MIN_SAMPLES, WINDOW, fault_features
-from flightwatch_training.injection import Fault, inject
+from flightwatch.inference.bundle import load_bundle
+from flightwatch.inference.classifier import FaultClassifier, Verdict
+from flightwatch.inference.fault_features import FEATURES, MIN_SAMPLES, WINDOW, fault_features
+from flightwatch_training.data.injection import Fault, inject
 
 
 @pytest.fixture(scope="module")

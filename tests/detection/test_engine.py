@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flightwatch.config import Config
-from flightwatch.detection.engine import Engine
+from flightwatch.engine import Engine
 from flightwatch.telemetry.samples import AIRFRAME, NOTICE
 from flightwatch.telemetry.streams import STREAMS, SUBSYSTEMS
 from tests.detection.simulation import alarms, copter_flight, default_bundle, later, offset, run, spoil

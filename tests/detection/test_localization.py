@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flightwatch.detection.localization import locate, roberts
+from flightwatch.inference.localization import locate, roberts
 
 NAMES = list("abcdefgh")
 

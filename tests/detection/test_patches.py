@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flightwatch.detection.layout import Layout
-from flightwatch.detection.patches import PATCH_OF_COLUMN, Patcher
-from flightwatch.detection.ring import WINDOW
+from flightwatch.inference.layout import Layout
+from flightwatch.inference.patches import PATCH_OF_COLUMN, Patcher
+from flightwatch.inference.ring import WINDOW
 
 CHANNELS = ["residual.gyro.x", "gyro.x", "residual.steps.gyro.x", "residual.gps", "custom.fuel"]
 LAYOUT = Layout(CHANNELS, ["gyro.x"], {"custom.fuel:centre": 3.0, "custom.fuel:gain": 0.5})

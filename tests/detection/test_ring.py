@@ -3,7 +3,7 @@ import random
 import numpy as np
 import pytest
 
-from flightwatch.detection.ring import WINDOW, Ring
+from flightwatch.inference.ring import WINDOW, Ring
 
 
 @pytest.mark.parametrize("seed", range(4))

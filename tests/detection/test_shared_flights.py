@@ -5,14 +5,14 @@ import sys
 
 import pytest
 
-from flightwatch.bundle import load_bundle
 from flightwatch.config import Config
 from flightwatch.evaluation.labels import read_labels
 from flightwatch.evaluation.report import build_report, score_replays
+from flightwatch.inference.bundle import load_bundle
 from flightwatch.replay import replay, replay_batches
 from flightwatch.sources.recordings import read_recording
 from flightwatch.telemetry.samples import Batch
-from flightwatch_training.validation.thinning import thin
+from flightwatch_training.evaluate.thinning import thin
 from tests.detection.simulation import default_bundle, spoil
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import pywt
 
-from flightwatch.detection.wavelets import FILTERED, SPAN, noise_bands
+from flightwatch.inference.wavelets import FILTERED, SPAN, noise_bands
 
 
 @pytest.mark.parametrize("levels", [1, 2, 3])

@@ -13,9 +13,9 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from flightwatch.bundle import load_bundle
 from flightwatch.config import Config
 from flightwatch.errors import FlightwatchError
+from flightwatch.inference.bundle import load_bundle
 from flightwatch.replay import replay
 from flightwatch.sources.recordings import find_recordings
 

@@ -1,7 +1,7 @@
 import math
 
-from flightwatch.detection.history import History
-from flightwatch_training.calibration import calibrate_checks
+from flightwatch.history import History
+from flightwatch_training.train.calibration import calibrate_checks
 
 
 def flight(*suspicions, healthy_until_s=math.inf):

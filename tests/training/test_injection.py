@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flightwatch_training.injection import (
+from flightwatch_training.data.injection import (
     FAULT_KINDS,
     LENGTHS,
     Fault,

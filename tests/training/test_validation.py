@@ -2,8 +2,8 @@ import json
 
 from click.testing import CliRunner
 
-from flightwatch_training.corpus import LABEL_FILES
-from flightwatch_training.validation.__main__ import main
+from flightwatch_training.data.corpus import LABEL_FILES
+from flightwatch_training.evaluate.__main__ import main
 
 
 def test_no_flight_is_judged_by_a_bundle_that_saw_its_group(data, tmp_path):

@@ -26,11 +26,11 @@ def command(address: str, model: Path | None, config_path: Path | None, seconds:
     """The bench test: rates, coverage and the path to the pilot. Exits with 1 when not ready."""
     import logging
 
-    from flightwatch.bundle import load_bundle
     from flightwatch.config import load_config
-    from flightwatch.live.bench import run_bench_test
-    from flightwatch.live.sources import open_source
-    from flightwatch.outputs.table import printable
+    from flightwatch.inference.bundle import load_bundle
+    from flightwatch.reports.table import printable
+    from flightwatch.runtime.bench import run_bench_test
+    from flightwatch.runtime.sources import open_source
 
     logging.getLogger("flightwatch").setLevel(logging.ERROR)  # the findings name each problem
     config, options, bundle = load_config(config_path), read_link_options(**link), load_bundle(model)

@@ -26,23 +26,23 @@ def command(
     serving: bool, speed: float, listen: tuple[str, int], token_file: Path | None, open_access: bool
 ) -> int:
     """Find the fault in a bundled, simulated flight."""
-    from flightwatch.bundle import load_bundle
     from flightwatch.config import Config
+    from flightwatch.inference.bundle import load_bundle
     from flightwatch_models import DEMO_FLIGHT
 
     bundle, config = load_bundle(None), Config()
     if not serving:
-        from flightwatch.outputs.table import recording_text
         from flightwatch.replay import replay
+        from flightwatch.reports.table import recording_text
 
         click.echo(recording_text(TITLE, replay(DEMO_FLIGHT, bundle, config)))
         return 0
 
-    from flightwatch.live import service
-    from flightwatch.live.playback import Playback
-    from flightwatch.live.runner import Runner
-    from flightwatch.outputs.board import Board
-    from flightwatch.outputs.server import serve
+    from flightwatch.http.board import Board
+    from flightwatch.http.server import serve
+    from flightwatch.runtime import service
+    from flightwatch.runtime.playback import Playback
+    from flightwatch.runtime.runner import Runner
     from flightwatch.sources.recordings import read_recording
 
     with (

@@ -30,10 +30,10 @@ def command(
     as_json: bool,
 ) -> None:
     """Score detection on labelled recordings: faults found and named, delay, and false alarms an hour."""
-    from flightwatch.bundle import load_bundle
     from flightwatch.config import load_config
     from flightwatch.evaluation.labels import read_labels
     from flightwatch.evaluation.report import build_report, report_text, score_replays
+    from flightwatch.inference.bundle import load_bundle
     from flightwatch.replay import replay
 
     labels = read_labels(labels_path)

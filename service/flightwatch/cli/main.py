@@ -58,7 +58,7 @@ def main() -> None:
 
 
 def _fail(cause: str) -> NoReturn:
-    from flightwatch.outputs.table import printable
+    from flightwatch.reports.table import printable
 
     click.echo(f"flightwatch: {printable(' '.join(cause.split()))}", err=True)
     sys.exit(2)

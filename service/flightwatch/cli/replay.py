@@ -54,12 +54,12 @@ def command(
     """Find the faults in recorded flights: files, bag folders, or folders of logs."""
     from flightwatch.archive import plan
     from flightwatch.config import load_config
-    from flightwatch.outputs import table
+    from flightwatch.reports import table
 
     if dask and jobs is not None:
         raise click.UsageError("--jobs and --dask contradict each other: give one of them")
     if report:
-        from flightwatch.outputs.report import check_destination, write_report
+        from flightwatch.reports.report import check_destination, write_report
 
         check_destination(report)
     steps = plan(paths, model, load_config(config_path, msg_paths), with_plots=report is not None)
@@ -104,8 +104,8 @@ def _outcomes(steps: Sequence["Task | Outcome"], jobs: int | None, dask: str | N
 
 
 def _print_json(outcome: "Outcome") -> None:
-    from flightwatch.outputs.table import printable
-    from flightwatch.outputs.verdict import NO_TELEMETRY, of_replay
+    from flightwatch.reports.table import printable
+    from flightwatch.reports.verdict import NO_TELEMETRY, of_replay
 
     for result in outcome.replays:
         for alert in result.alerts:

@@ -58,17 +58,17 @@ def command(
     **link: Any,
 ) -> int:
     """Watch a vehicle until stopped, tell its pilot of faults, and serve the alerts."""
-    from flightwatch.live import memory
+    from flightwatch.runtime import memory
 
     memory.be_frugal()
     from flightwatch.config import load_config
-    from flightwatch.live import service
-    from flightwatch.live.recorder import Recorder
-    from flightwatch.live.runner import Runner
-    from flightwatch.live.shelf import Shelf
-    from flightwatch.live.sources import open_source
-    from flightwatch.outputs.server import serve
-    from flightwatch.outputs.statustext import Announcer
+    from flightwatch.http.server import serve
+    from flightwatch.runtime import service
+    from flightwatch.runtime.recorder import Recorder
+    from flightwatch.runtime.runner import Runner
+    from flightwatch.runtime.shelf import Shelf
+    from flightwatch.runtime.sources import open_source
+    from flightwatch.runtime.statustext import Announcer
 
     config, options = load_config(config_path), read_link_options(**link)
     with ExitStack() as stack:

@@ -8,8 +8,8 @@ from typing import Any
 
 from flightwatch.evaluation.labels import Label
 from flightwatch.evaluation.scoring import Outcome, score, summarize
-from flightwatch.outputs.table import printable
 from flightwatch.replay import Replay
+from flightwatch.reports.table import printable
 from flightwatch.telemetry.streams import SUBSYSTEMS
 
 

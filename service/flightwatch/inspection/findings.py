@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from flightwatch.bundle import Bundle
 from flightwatch.config import Config
+from flightwatch.inference.bundle import Bundle
 from flightwatch.inspection.advice import what_to_log
 from flightwatch.inspection.census import Census, Tally
 from flightwatch.replay import Replay, replay_batches

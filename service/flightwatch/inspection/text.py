@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from flightwatch.inspection.findings import Findings
-from flightwatch.outputs.table import printable
+from flightwatch.reports.table import printable
 
 _MOST_LISTED = 8
 _STATES = {"watched": "watched", "degraded": "partly", "muted": "muted", "not_watched": "not watched"}

@@ -7,7 +7,7 @@ import pytest
 
 from flightwatch.config import Config
 from flightwatch.telemetry.samples import AIRFRAME, MODE, OUTPUT_ROLE
-from flightwatch_training.calibration import profile_airframe
+from flightwatch_training.train.calibration import profile_airframe
 from tests.detection.simulation import NO_NETWORKS, alarms, copter_flight, freeze, later, offset, run, spoil
 
 FLIGHT = copter_flight(70)

@@ -3,7 +3,7 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flightwatch.detection.checks.gauge import Gauge
+from flightwatch.residuals.gauge import Gauge
 
 
 def readings(gauge, sizes):

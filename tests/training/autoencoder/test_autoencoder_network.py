@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import torch
 
-from flightwatch.bundle import AUTOENCODER_FILE, open_session
-from flightwatch.detection.patches import EXTRA_PLANES, PATCHES
+from flightwatch.inference.bundle import AUTOENCODER_FILE, open_session
+from flightwatch.inference.patches import EXTRA_PLANES, PATCHES
 from flightwatch_models import DEFAULT_BUNDLE
-from flightwatch_training.autoencoder.fitting import labelled_loss, reconstruction_loss, suspicion_loss
-from flightwatch_training.autoencoder.network import Autoencoder
-from flightwatch_training.export import load_weights, replace_weights
+from flightwatch_training.models.autoencoder import Autoencoder
+from flightwatch_training.train.autoencoder.fitting import labelled_loss, reconstruction_loss, suspicion_loss
+from flightwatch_training.train.export import load_weights, replace_weights
 
 SHIPPED = (DEFAULT_BUNDLE / AUTOENCODER_FILE).read_bytes()
 

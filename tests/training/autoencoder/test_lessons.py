@@ -3,16 +3,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flightwatch.detection.history import Grid
 from flightwatch.evaluation.labels import Label
+from flightwatch.history import Grid
 from flightwatch_models import DEMO_FLIGHT
-from flightwatch_training.autoencoder.corruption import break_sensor
-from flightwatch_training.autoencoder.examples import Examples
-from flightwatch_training.autoencoder.lessons import FAULTY, HEALTHY, SUSPECT, labelled_lesson
-from flightwatch_training.autoencoder.norms import learn_norms
-from flightwatch_training.autoencoder.stretches import Stretch, stretches_of
-from flightwatch_training.autoencoder.thresholds import FLAGGED_SHARE, evidence_thresholds
-from flightwatch_training.material import read_material
+from flightwatch_training.data.material import read_material
+from flightwatch_training.train.autoencoder.corruption import break_sensor
+from flightwatch_training.train.autoencoder.examples import Examples
+from flightwatch_training.train.autoencoder.lessons import FAULTY, HEALTHY, SUSPECT, labelled_lesson
+from flightwatch_training.train.autoencoder.norms import learn_norms
+from flightwatch_training.train.autoencoder.stretches import Stretch, stretches_of
+from flightwatch_training.train.autoencoder.thresholds import FLAGGED_SHARE, evidence_thresholds
 
 
 def label(**columns):

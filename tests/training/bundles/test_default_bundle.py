@@ -3,12 +3,18 @@ from pathlib import Path
 
 import pytest
 
-from flightwatch.bundle import CLASSIFIER_FILE, load_bundle
 from flightwatch.errors import BundleError, FlightwatchError
+from flightwatch.inference.bundle import CLASSIFIER_FILE, load_bundle
 from flightwatch_models import DEFAULT_BUNDLE
-from flightwatch_training.bundles.default import build_bundle
-from flightwatch_training.bundles.storing import store_bundle
-from flightwatch_training.corpus import DEMO_GROUP, deal_folds, shared_labels, short_name, training_labels
+from flightwatch_training.data.corpus import (
+    DEMO_GROUP,
+    deal_folds,
+    shared_labels,
+    short_name,
+    training_labels,
+)
+from flightwatch_training.train.bundles.default import build_bundle
+from flightwatch_training.train.bundles.storing import store_bundle
 
 NETWORK = (DEFAULT_BUNDLE / CLASSIFIER_FILE).read_bytes()
 

@@ -3,7 +3,7 @@ import pytest
 from flightwatch.config import Config
 from flightwatch.sources.recordings import read_recording
 from flightwatch.telemetry.samples import RECORD_TIME
-from flightwatch_training.corpus import shared_labels
+from flightwatch_training.data.corpus import shared_labels
 from flightwatch_training.experiments.autoencoder import folds, landings, paper, windows
 from flightwatch_training.experiments.runner import Run
 

@@ -7,14 +7,14 @@ import torch
 from click.testing import CliRunner
 
 from flightwatch.alerts.alert import Alert
+from flightwatch_training.data.injection import FAULT_KINDS, Fault, channel_signal
 from flightwatch_training.experiments.__main__ import main
 from flightwatch_training.experiments.runner import Run
 from flightwatch_training.experiments.wtdan.baselines import Daan
 from flightwatch_training.experiments.wtdan.domains import SENSOR_TRANSFERS, Domain
 from flightwatch_training.experiments.wtdan.injected_replay import Trial, draw_trials, judge, real_flights
 from flightwatch_training.experiments.wtdan.methods import METHODS
-from flightwatch_training.injection import FAULT_KINDS, Fault, channel_signal
-from flightwatch_training.wtdan.network import HIDDEN, WIDTH, Layers
+from flightwatch_training.models.wtdan import HIDDEN, WIDTH, Layers
 
 
 def quick(name, data, out):

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import torch
 
-from flightwatch.bundle import CLASSIFIER_FILE, open_session
 from flightwatch.errors import FlightwatchError
+from flightwatch.inference.bundle import CLASSIFIER_FILE, open_session
 from flightwatch_models import DEFAULT_BUNDLE
-from flightwatch_training.export import load_weights
-from flightwatch_training.wtdan.network import new_network
-from flightwatch_training.wtdan.trainer import adapt_classifier, train_classifier
-from flightwatch_training.wtdan.windows import draw_windows, finished_fault, live_fault, to_tensors
+from flightwatch_training.models.wtdan import new_network
+from flightwatch_training.train.export import load_weights
+from flightwatch_training.train.wtdan.trainer import adapt_classifier, train_classifier
+from flightwatch_training.train.wtdan.windows import draw_windows, finished_fault, live_fault, to_tensors
 
 SHIPPED = (DEFAULT_BUNDLE / CLASSIFIER_FILE).read_bytes()
 

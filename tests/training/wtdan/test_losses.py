@@ -8,9 +8,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flightwatch_training.wtdan import losses
-from flightwatch_training.wtdan.network import HIDDEN, WIDTH, Layers
-from flightwatch_training.wtdan.objective import Adaptation, Terms
+from flightwatch_training.models import wtdan_losses as losses
+from flightwatch_training.models.wtdan import HIDDEN, WIDTH, Layers
+from flightwatch_training.train.wtdan.objective import Adaptation, Terms
 
 NOTHING = {"adversary": 0, "mmd": 0, "entropy": 0}
 

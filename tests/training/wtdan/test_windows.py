@@ -3,10 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flightwatch.detection.classifier import KINDS
-from flightwatch.detection.fault_features import MIN_SAMPLES, WINDOW
-from flightwatch_training.wtdan.signals import MIN_LENGTH, sensor_signals
-from flightwatch_training.wtdan.windows import draw_varied_windows, finished_fault, live_fault, to_tensors
+from flightwatch.inference.classifier import KINDS
+from flightwatch.inference.fault_features import MIN_SAMPLES, WINDOW
+from flightwatch_training.train.wtdan.signals import MIN_LENGTH, sensor_signals
+from flightwatch_training.train.wtdan.windows import (
+    draw_varied_windows,
+    finished_fault,
+    live_fault,
+    to_tensors,
+)
 
 
 @pytest.mark.parametrize("cut", [finished_fault, live_fault])

@@ -10,16 +10,16 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from sklearn.svm import SVC
 from torch import Tensor, nn
 
-from flightwatch.detection.autoencoder import SCORED_COLUMNS
-from flightwatch.detection.layout import Layout
-from flightwatch.detection.patches import EXTRA_PLANES, PATCHES, Patcher
-from flightwatch.detection.wavelets import LEVELS
-from flightwatch_training.autoencoder.stretches import Window, channels_of
-from flightwatch_training.autoencoder.thresholds import FLAGGED_SHARE
-from flightwatch_training.autoencoder.trainer import WAVELET_THRESHOLD
+from flightwatch.inference.autoencoder import SCORED_COLUMNS
+from flightwatch.inference.layout import Layout
+from flightwatch.inference.patches import EXTRA_PLANES, PATCHES, Patcher
+from flightwatch.inference.wavelets import LEVELS
 from flightwatch_training.experiments.autoencoder.folds import SEED, Fold
 from flightwatch_training.experiments.autoencoder.windows import Scored, tested_windows
-from flightwatch_training.seeding import seeded
+from flightwatch_training.train.autoencoder.stretches import Window, channels_of
+from flightwatch_training.train.autoencoder.thresholds import FLAGGED_SHARE
+from flightwatch_training.train.autoencoder.trainer import WAVELET_THRESHOLD
+from flightwatch_training.train.seeding import seeded
 
 NAMES = ("GBDT", "random forest", "SVM", "RNN", "CNN")
 STEPS_IN_TIME = 16

@@ -6,15 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from flightwatch.detection.wavelets import LEVELS
 from flightwatch.evaluation.labels import Label
-from flightwatch_training.autoencoder.lessons import Lesson, Origin
-from flightwatch_training.autoencoder.stretches import Stretch
-from flightwatch_training.autoencoder.trainer import TRAINING_STEPS, Trained, train_autoencoder
-from flightwatch_training.corpus import deal_folds, may_train, shared_labels, split_for_thresholds
+from flightwatch.inference.wavelets import LEVELS
+from flightwatch_training.data.corpus import deal_folds, may_train, shared_labels, split_for_thresholds
+from flightwatch_training.data.flights import healthy_stretches
+from flightwatch_training.data.material import REHEARSALS, Material, flights_of, lessons_of, read_material
 from flightwatch_training.experiments.runner import Run
-from flightwatch_training.flights import healthy_stretches
-from flightwatch_training.material import REHEARSALS, Material, flights_of, lessons_of, read_material
+from flightwatch_training.train.autoencoder.lessons import Lesson, Origin
+from flightwatch_training.train.autoencoder.stretches import Stretch
+from flightwatch_training.train.autoencoder.trainer import TRAINING_STEPS, Trained, train_autoencoder
 
 FOLDS = 3
 SEED = 0

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from flightwatch.detection.layout import CENTRE, GAIN
-from flightwatch.detection.ring import HOP_S
 from flightwatch.evaluation.labels import HEALTHY, Label
+from flightwatch.inference.layout import CENTRE, GAIN
+from flightwatch.inference.ring import HOP_S
 from flightwatch.telemetry.samples import RECORD_TIME, Sample
-from flightwatch_training.autoencoder.stretches import Stretch
-from flightwatch_training.autoencoder.trainer import Trained
+from flightwatch_training.data.injection import channel_signal
 from flightwatch_training.experiments.autoencoder.folds import Fold
 from flightwatch_training.experiments.flights import read_flight
 from flightwatch_training.experiments.runner import markdown_table
-from flightwatch_training.injection import channel_signal
+from flightwatch_training.train.autoencoder.stretches import Stretch
+from flightwatch_training.train.autoencoder.trainer import Trained
 
 HARD = "hard_landing"
 SINK = "custom.sink"

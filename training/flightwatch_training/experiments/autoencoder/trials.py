@@ -10,11 +10,9 @@ from flightwatch.config import Config
 from flightwatch.evaluation.labels import Label
 from flightwatch.telemetry.samples import Batch
 from flightwatch.telemetry.streams import STREAMS
-from flightwatch_training.autoencoder.stretches import Stretch
-from flightwatch_training.corpus import healthy_until_s, short_name
-from flightwatch_training.experiments.flights import read_flight
-from flightwatch_training.flights import record
-from flightwatch_training.injection import (
+from flightwatch_training.data.corpus import healthy_until_s, short_name
+from flightwatch_training.data.flights import record
+from flightwatch_training.data.injection import (
     FAULT_KINDS,
     Fault,
     FaultKind,
@@ -24,7 +22,9 @@ from flightwatch_training.injection import (
     inject_samples,
     unit_of,
 )
-from flightwatch_training.wtdan.signals import SENSOR_STREAMS, is_usable
+from flightwatch_training.experiments.flights import read_flight
+from flightwatch_training.train.autoencoder.stretches import Stretch
+from flightwatch_training.train.wtdan.signals import SENSOR_STREAMS, is_usable
 
 JUDGED_S = (40.0, 60.0)
 """After take-off: when the window ends. Each fault runs until then."""

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from sklearn import metrics
 
 from flightwatch.evaluation.labels import Label
-from flightwatch_training.autoencoder.stretches import Stretch, Window
-from flightwatch_training.corpus import healthy_until_s
+from flightwatch_training.data.corpus import healthy_until_s
 from flightwatch_training.experiments.autoencoder.folds import Fold
+from flightwatch_training.train.autoencoder.stretches import Stretch, Window
 
 FAULT_SHARE = 171 / 2946
 """Of the paper's test set: 5.8 %."""

@@ -9,11 +9,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from torch import Tensor, nn
 
-from flightwatch.detection.classifier import KINDS
-from flightwatch.detection.fault_features import WINDOW
-from flightwatch_training.wtdan import losses
-from flightwatch_training.wtdan.network import WIDTH, Layers, Network, new_discriminator
-from flightwatch_training.wtdan.signals import Signal
+from flightwatch.inference.classifier import KINDS
+from flightwatch.inference.fault_features import WINDOW
+from flightwatch_training.models import wtdan_losses as losses
+from flightwatch_training.models.wtdan import WIDTH, Layers, Network, new_discriminator
+from flightwatch_training.train.wtdan.signals import Signal
 
 TCA_SAMPLES = 300
 TCA_COMPONENTS = 30

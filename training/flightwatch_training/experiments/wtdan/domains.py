@@ -10,11 +10,11 @@ import numpy as np
 
 from flightwatch.errors import FlightwatchError
 from flightwatch.evaluation.labels import Label
-from flightwatch_training.corpus import healthy_until_s, shared_labels
+from flightwatch_training.data.corpus import healthy_until_s, shared_labels
 from flightwatch_training.experiments.flights import read_flight
 from flightwatch_training.experiments.runner import Run
-from flightwatch_training.wtdan.signals import Signal, sensor_signals
-from flightwatch_training.wtdan.windows import Window, draw_windows, finished_fault
+from flightwatch_training.train.wtdan.signals import Signal, sensor_signals
+from flightwatch_training.train.wtdan.windows import Window, draw_windows, finished_fault
 
 FOLDERS = {"alfa": "alfa/blind", "plane": "sitl/plane", "copter": "sitl/copter", "px4": "field/ulog"}
 MAX_GROUPS = 24

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.manifold import TSNE
 from sklearn.metrics import ConfusionMatrixDisplay
 
-from flightwatch.detection.classifier import KINDS
+from flightwatch.inference.classifier import KINDS
 from flightwatch_training.experiments.runner import Run
 from flightwatch_training.experiments.wtdan.domains import Transfer
 from flightwatch_training.experiments.wtdan.methods import Method, held_out_inputs, source_inputs, trained

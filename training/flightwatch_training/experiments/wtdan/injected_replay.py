@@ -11,18 +11,15 @@ from typing import Any
 import numpy as np
 
 from flightwatch.alerts.alert import Alert
-from flightwatch.bundle import Bundle, load_bundle
 from flightwatch.config import Config
-from flightwatch.detection.fault_features import MIN_SAMPLES
 from flightwatch.errors import FlightwatchError
 from flightwatch.evaluation.labels import Label
+from flightwatch.inference.bundle import Bundle, load_bundle
+from flightwatch.inference.fault_features import MIN_SAMPLES
 from flightwatch.replay import replay_batches
 from flightwatch.telemetry.samples import RECORD_TIME, Batch, Sample
-from flightwatch_training.corpus import healthy_until_s, shared_labels, short_name
-from flightwatch_training.experiments.flights import Flight, read_flight
-from flightwatch_training.experiments.runner import Run, markdown_table
-from flightwatch_training.experiments.wtdan.domains import INERTIAL
-from flightwatch_training.injection import (
+from flightwatch_training.data.corpus import healthy_until_s, shared_labels, short_name
+from flightwatch_training.data.injection import (
     FAULT_KINDS,
     Fault,
     FaultKind,
@@ -32,7 +29,10 @@ from flightwatch_training.injection import (
     inject_samples,
     unit_of,
 )
-from flightwatch_training.wtdan.signals import is_usable
+from flightwatch_training.experiments.flights import Flight, read_flight
+from flightwatch_training.experiments.runner import Run, markdown_table
+from flightwatch_training.experiments.wtdan.domains import INERTIAL
+from flightwatch_training.train.wtdan.signals import is_usable
 
 SIZES = (10.0, 40.0)
 ONSETS_S = (15.0, 60.0)

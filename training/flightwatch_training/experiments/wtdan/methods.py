@@ -8,16 +8,16 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from flightwatch.detection.fault_features import fault_features
+from flightwatch.inference.fault_features import fault_features
 from flightwatch_training.experiments.runner import Run
 from flightwatch_training.experiments.wtdan import baselines
 from flightwatch_training.experiments.wtdan.domains import Domain, Transfer
-from flightwatch_training.seeding import seeded
-from flightwatch_training.wtdan.fitting import adapt, pretrain
-from flightwatch_training.wtdan.network import Network, new_network
-from flightwatch_training.wtdan.objective import Adaptation, Terms
-from flightwatch_training.wtdan.trainer import ADAPTATION_STEPS, BEST_TERMS
-from flightwatch_training.wtdan.windows import (
+from flightwatch_training.models.wtdan import Network, new_network
+from flightwatch_training.train.seeding import seeded
+from flightwatch_training.train.wtdan.fitting import adapt, pretrain
+from flightwatch_training.train.wtdan.objective import Adaptation, Terms
+from flightwatch_training.train.wtdan.trainer import ADAPTATION_STEPS, BEST_TERMS
+from flightwatch_training.train.wtdan.windows import (
     Encode,
     draw_varied_windows,
     draw_windows,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import precision_recall_fscore_support
 
-from flightwatch.detection.classifier import KINDS
+from flightwatch.inference.classifier import KINDS
 from flightwatch_training.experiments.runner import Run, markdown_table
 from flightwatch_training.experiments.wtdan.domains import FURTHER_TRANSFERS, SENSOR_TRANSFERS, Transfer
 from flightwatch_training.experiments.wtdan.figures import draw_confusion, draw_tsne

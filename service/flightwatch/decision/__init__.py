@@ -1,0 +1,1 @@
+"""From residuals to causes: accumulation, thresholds, signatures and coverage."""

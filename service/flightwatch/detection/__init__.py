@@ -1,1 +1,0 @@
-"""The engine: samples in, alert events out."""

@@ -1,0 +1,131 @@
+"""Where the runner posts what it knows and the HTTP server reads it. No call waits for a disk or a client."""
+
+import logging
+import time
+from collections import Counter, deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from flightwatch.alerts.alert import AlertEvent, Severity
+from flightwatch.alerts.store import STORE_FILE, AlertStore
+from flightwatch.decision.status import Status
+from flightwatch.http.ledger import Ledger
+
+RECORDINGS_FOLDER = "recordings"
+DEAD_AFTER_S = 5.0
+HISTORY_S = 120
+
+Liveness = Literal["starting", "running", "dead"]
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class LinkStats:
+    """Counts are since the start."""
+
+    up: bool = False
+    """Telemetry is arriving."""
+    messages: int = 0
+    lost_messages: int = 0
+    """By the gaps in sequence numbers."""
+    corrupt_messages: int = 0
+    reconnects: int = 0
+
+
+@dataclass(frozen=True)
+class Scoring:
+    seconds: float = 0.0
+    batches: int = 0
+    skipped: int = 0
+    lag_s: float = 0.0
+
+
+class Board:
+    """One thread posts, and any may read. Each posted value is replaced whole, never changed in place."""
+
+    def __init__(self, state: Path | None, bundle: str, vehicle: str = "") -> None:
+        """With no `state` folder, alerts are kept in memory only."""
+        self.state = state
+        self.bundle = bundle
+        self.vehicle = vehicle
+        self.link = LinkStats()
+        self.scoring = Scoring()
+        self.status: Status | None = None
+        self.history: deque[Status] = deque(maxlen=HISTORY_S)
+        """About one a second."""
+        self.raised: Counter[Severity] = Counter()
+        """How many alerts of this run have reached each severity, link alerts aside."""
+        self._counted: dict[str, Severity] = {}
+        self._problems: dict[str, str] = {}
+        self._beat_at: float | None = None
+        self._stopped = False
+        self.alerts = Ledger(AlertStore(state / STORE_FILE) if state else None, self.set_problem)
+
+    def __enter__(self) -> "Board":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._stopped = True
+        self.alerts.close()
+
+    def publish(self, events: Sequence[AlertEvent]) -> None:
+        if not events:
+            return
+        self.alerts.publish(events, self.status.time_s if self.status else 0.0)
+        for alert in (event.alert for event in events):
+            if alert.subsystem != "link" and self._counted.get(alert.id) != alert.severity:
+                self._counted[alert.id] = alert.severity
+                self.raised[alert.severity] += 1
+        for event in events:
+            if event.alert.ended_s is not None:
+                self._counted.pop(event.alert.id, None)
+
+    def set_status(self, status: Status) -> None:
+        self.status = status
+        if self.history and status.time_s < self.history[-1].time_s:
+            self.history.clear()
+        if not self.history or int(status.time_s) != int(self.history[-1].time_s):
+            self.history.append(status)
+
+    def add_scoring(self, seconds: float, lag_s: float = 0.0, skipped: int = 0) -> None:
+        """One batch: the time it took, how long it had waited, and what was dropped to catch up."""
+        total = self.scoring
+        self.scoring = Scoring(total.seconds + seconds, total.batches + 1, total.skipped + skipped, lag_s)
+
+    def set_problem(self, name: str, text: str | None) -> None:
+        """Something is wrong that detection survives. None clears it. Any thread may call this."""
+        if text is None:
+            self._problems.pop(name, None)
+            return
+        if name not in self._problems:
+            log.warning("%s", text)
+        self._problems[name] = text
+
+    def beat(self) -> None:
+        """The source is being listened to and the engine works. Call it at least once a second."""
+        self._beat_at = time.monotonic()
+        self.alerts.show_overdue()
+
+    def stop(self, reason: str) -> None:
+        """The engine will score no more."""
+        self._stopped = True
+        self.set_problem("engine", reason)
+
+    @property
+    def problems(self) -> dict[str, str]:
+        return self._problems.copy()
+
+    @property
+    def liveness(self) -> Liveness:
+        if self._stopped:
+            return "dead"
+        if self._beat_at is None:
+            return "starting"
+        return "running" if time.monotonic() - self._beat_at < DEAD_AFTER_S else "dead"
+
+    @property
+    def recordings(self) -> Path | None:
+        return self.state / RECORDINGS_FOLDER if self.state else None

@@ -1,0 +1,1 @@
+"""The ring buffer, and the two networks that read it."""

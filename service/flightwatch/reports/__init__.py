@@ -1,0 +1,1 @@
+"""Verdicts, tables, the page and the report."""

@@ -1,0 +1,60 @@
+"""All that we can send to a vehicle, none of which changes how it flies. Nothing else writes to the link."""
+
+import importlib
+import secrets
+import time
+from typing import Any
+
+from pymavlink.dialects.v20 import ardupilotmega as dialect
+
+from flightwatch.runtime.mavlink.negotiator import RateRequest
+from flightwatch.runtime.mavlink.transports import Transport
+from flightwatch.runtime.statustext import PilotText
+from flightwatch.sources.mavlink.frames import MESSAGES
+
+_SIGNING_EPOCH_S = 1420070400
+_STAMPS_PER_S = 100_000
+
+
+class Voice:
+    def __init__(self, transport: Transport, key: bytes | None) -> None:
+        self.mark = secrets.randbits(32)
+        """In our heartbeat's custom mode, to tell its echo from another component with our id."""
+        self._transport, self._key = transport, key
+        self._stamp_offset = (time.time() - _SIGNING_EPOCH_S - time.monotonic()) * _STAMPS_PER_S
+        self._mav: Any = dialect.MAVLink(transport)
+        self._mav.signing.secret_key, self._mav.signing.sign_outgoing = key, key is not None
+        self._mav2 = self._mav
+
+    def become(self, system: int, component: int, version: int) -> None:
+        if version == 2 or self._key is not None:
+            self._mav = self._mav2
+        elif self._mav is self._mav2:
+            self._mav = importlib.import_module("pymavlink.dialects.v10.common").MAVLink(self._transport)
+        self._mav.srcSystem, self._mav.srcComponent = system, component
+
+    def follow_signing_clock(self, stamp: int) -> None:
+        """An autopilot refuses stamps a minute older than its own, and our wall clock may be years out."""
+        self._stamp_offset = stamp - time.monotonic() * _STAMPS_PER_S
+
+    def heartbeat(self) -> None:
+        # Not type 18: PX4 would take us for its mission computer.
+        self._speaker().heartbeat_send(
+            dialect.MAV_TYPE_GENERIC, dialect.MAV_AUTOPILOT_INVALID, 0, self.mark, dialect.MAV_STATE_ACTIVE
+        )
+
+    def statustext(self, text: PilotText) -> None:
+        self._speaker().statustext_send(text.severity, text.text.encode("ascii", "replace"))
+
+    def request(self, autopilot: int, request: RateRequest) -> None:
+        target = divmod(autopilot, 256)
+        if request.legacy_group is not None:
+            self._speaker().request_data_stream_send(*target, request.legacy_group, int(request.rate_hz), 1)
+        else:
+            parameters = (MESSAGES[request.message].id, round(1e6 / request.rate_hz), 0, 0, 0, 0, 0)
+            self._speaker().command_long_send(*target, dialect.MAV_CMD_SET_MESSAGE_INTERVAL, 0, *parameters)
+
+    def _speaker(self) -> Any:
+        signing = self._mav.signing
+        signing.timestamp = max(signing.timestamp, int(self._stamp_offset + time.monotonic() * _STAMPS_PER_S))
+        return self._mav

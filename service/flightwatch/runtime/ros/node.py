@@ -1,0 +1,127 @@
+"""A ROS graph as a source, with alerts going back on /diagnostics and through mavros."""
+
+import json
+import time
+from collections import deque
+from collections.abc import Mapping
+from typing import Any
+
+from flightwatch.config import Config
+from flightwatch.http.board import Board, LinkStats
+from flightwatch.runtime.diagnostics import NAME, diagnostics
+from flightwatch.runtime.ros.finder import DIAGNOSTICS, Finder
+from flightwatch.runtime.ros.graph import Graph, Received, message_class
+from flightwatch.runtime.source import LiveSource, Reading, RecordingFormat
+from flightwatch.runtime.statustext import PilotText
+from flightwatch.sources import recorded
+from flightwatch.sources.ros.translate import RosTranslator
+from flightwatch.telemetry.samples import AIRFRAME, FIRMWARE, OUTPUT_ROLE, Batch, Sample
+
+_MOST_MESSAGES = 200
+_DIAGNOSTICS_S = 0.8
+_LASTING_FACTS = (AIRFRAME, FIRMWARE, OUTPUT_ROLE)
+
+
+class RosNode(LiveSource):
+    def __init__(self, graph: Graph, config: Config, wanted_vehicle: str, passive: bool) -> None:
+        self.recording_format = RecordingFormat(recorded.SUFFIX, self._recording_header, recorded.pack)
+        self._graph, self._config = graph, config
+        self._finder = Finder(graph, config, wanted_vehicle, passive)
+        self._vehicle, self._translator = "", RosTranslator(config)
+        self._unread: deque[Received] = deque()
+        self._facts: dict[object, Sample] = {}
+        self._records = b""
+        self._messages = 0
+        self._published_at, self._published_revision = 0.0, 0
+
+    def wait(self, pause_s: float) -> None:
+        if not self._unread:
+            time.sleep(pause_s)
+
+    def read(self, now_s: float) -> Reading | None:
+        if not self._unread:
+            self._unread.extend(self._graph.take())
+            if not self._unread:
+                return None
+        if self._vehicle != self._finder.vehicle:
+            self._vehicle, self._translator, self._facts = (
+                self._finder.vehicle,
+                RosTranslator(self._config),
+                {},
+            )
+        received_at = self._unread[0][0]
+        samples: list[Sample] = []
+        for _ in range(min(len(self._unread), _MOST_MESSAGES)):
+            arrived_at, topic, message = self._unread.popleft()
+            if topic in self._finder.own_topics and not _is_our_own(topic, message):
+                self._messages += 1
+                samples += self._translator.translate(topic, message, arrived_at)
+        for sample in samples:
+            if sample[1] in _LASTING_FACTS:
+                self._facts[sample[2][0] if sample[1] == OUTPUT_ROLE else sample[1]] = sample
+        batch = Batch(self._vehicle, samples)
+        if samples:
+            self._records += recorded.encode(batch)
+        return Reading(batch, received_at)
+
+    def take_records(self) -> bytes:
+        records, self._records = self._records, b""
+        return records
+
+    def stats(self) -> LinkStats:
+        return LinkStats(False, self._messages, self._graph.dropped)
+
+    def fix_for(self, streams: Mapping[str, float]) -> str:
+        return (
+            f"have the bridge publish {', '.join(streams)}, or faster: raise mavros's stream rates,"
+            " add the topic to PX4's dds_topics.yaml, or map your own under [ros.topics]"
+        )
+
+    @property
+    def why_mute(self) -> str:
+        return "there are two vehicles in the graph" if self._finder.rivals else self._finder.why_mute
+
+    def tell(self, text: PilotText) -> None:
+        message = message_class("mavros_msgs/StatusText")(severity=text.severity, text=text.text)
+        message.header.stamp = self._graph.stamp()
+        self._finder.to_pilot.publish(message)
+
+    def report(self, board: Board, now_s: float) -> None:
+        finder = self._finder
+        board.set_problem("link", f"ROS: {finder.trouble}" if finder.trouble else None)
+        names = ", ".join([finder.vehicle, *finder.rivals])
+        two = f"Vehicles {names} share the graph, so the pilot is told nothing: choose one, as in ros2:NAME"
+        board.set_problem("two_autopilots", two if finder.rivals else None)
+        changed = board.alerts.revision != self._published_revision
+        if finder.diagnostics is not None and (changed or now_s - self._published_at >= _DIAGNOSTICS_S):
+            self._published_at, self._published_revision = now_s, board.alerts.revision
+            self._publish_diagnostics(board)
+
+    def close(self) -> None:
+        self._finder.close()
+        self._graph.close()
+
+    def _publish_diagnostics(self, board: Board) -> None:
+        array, status, pair = (
+            message_class(f"diagnostic_msgs/{name}")
+            for name in ("DiagnosticArray", "DiagnosticStatus", "KeyValue")
+        )
+        message = array()
+        message.header.stamp = self._graph.stamp()
+        for entry in diagnostics(board):
+            values = [pair(key=key, value=value) for key, value in entry.values.items()]
+            message.status.append(
+                status(**{**vars(entry), "level": self._graph.byte(entry.level), "values": values})
+            )
+        self._finder.diagnostics.publish(message)
+
+    def _recording_header(self, records: bytes) -> bytes:
+        """With what was said only once, before the recording began."""
+        vehicle, samples = json.loads(records.partition(b"\n")[0])
+        facts = [(samples[0][0], name, values) for _, name, values in list(self._facts.values())]
+        return recorded.HEADER + recorded.pack(recorded.encode(Batch(vehicle, facts)))
+
+
+def _is_our_own(topic: str, message: Any) -> bool:
+    """mavros gives the airframe on the topic that we publish on."""
+    return topic == DIAGNOSTICS and any(status.name == NAME for status in getattr(message, "status", ()))

@@ -1,0 +1,198 @@
+"""The loop that feeds the engine from a source, and passes on what it finds."""
+
+import logging
+import math
+import secrets
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from flightwatch.alerts.alert import Alert, AlertEvent
+from flightwatch.config import Config
+from flightwatch.engine import LINK_TIMEOUT_S, Engine
+from flightwatch.http.board import Board
+from flightwatch.inference.bundle import Bundle
+from flightwatch.runtime.pacing import Pacer
+from flightwatch.runtime.recorder import Recorder
+from flightwatch.runtime.source import LiveSource, Reading
+from flightwatch.runtime.statustext import STOPPED, Announcer
+
+BEHIND_S, CAUGHT_UP_S = 5.0, 1.0
+MAX_CRASHES = 3
+
+_ROUND_S = 0.45
+_STATUS_S = 0.9
+_PASSING_PROBLEM_S = 60.0
+_CLOCK_JUMP_S = 2.0
+_FLIGHT_OVER_S = 60.0
+_WORTH_AN_ALERT = ("bundle", "rates_overridden", "two_autopilots")
+
+log = logging.getLogger(__name__)
+
+
+class EngineDiedError(Exception):
+    """The engine keeps crashing, so starting it again here is no use."""
+
+
+class Runner:
+    def __init__(
+        self,
+        source: LiveSource,
+        board: Board,
+        bundle: Bundle,
+        config: Config,
+        *,
+        recorder: Recorder | None = None,
+        announcer: Announcer | None = None,
+        on_events: Callable[[list[AlertEvent]], None] = lambda events: None,
+    ) -> None:
+        """With no `announcer`, the pilot is told nothing."""
+        self._source, self._board, self._bundle, self._config = source, board, bundle, config
+        self._recorder, self._announcer, self._on_events = recorder, announcer, on_events
+        self._engine: Engine | None = None
+        self._pacer = Pacer()
+        self._vehicle = ""
+        self._open: dict[str, Alert] = {}
+        self._time = self._status_time = math.inf
+        self._moved_at = self._round_at = self._status_at = -math.inf
+        self._skipping = False
+        self._crashed_at: list[float] = []
+        self._clock_offset_s = time.time() - time.monotonic()
+        self._passing_problems: dict[str, float] = {}
+        self._notified: set[str] = set()
+
+    def step(self) -> None:
+        """Score what has come, then wait a moment for more."""
+        now_s = time.monotonic()
+        try:
+            if reading := self._source.read(now_s):
+                self._take(reading, now_s)
+            if now_s >= self._round_at:
+                self._round(now_s)
+        except Exception as error:  # whatever the bug, the flight goes on and must be watched
+            self._restart_engine(error, now_s)
+        self._source.wait(self._pacer.pause_s(time.monotonic()))
+
+    def finish(self) -> None:
+        self._record()
+        if self._engine is not None:
+            self._board.publish(self._engine.finish())
+        if self._announcer is not None and self._is_armed() and not self._source.why_mute:
+            self._source.tell(STOPPED)
+
+    def _take(self, reading: Reading, now_s: float) -> None:
+        samples = reading.batch.samples
+        if not samples:
+            return
+        if samples[-1][0] != self._time:
+            if now_s - self._moved_at >= LINK_TIMEOUT_S:
+                self._round_at = now_s
+            self._time, self._moved_at = samples[-1][0], now_s
+        lag_s = now_s - reading.received_at
+        self._skipping = lag_s > (CAUGHT_UP_S if self._skipping else BEHIND_S)
+        if self._skipping:
+            self._board.add_scoring(0.0, lag_s, len(samples))
+            self._pass_through("behind", "Scoring fell behind, and skipped data to catch up", now_s)
+            return
+        if self._engine is None or reading.batch.vehicle != self._vehicle:
+            self._drop_engine()
+            self._vehicle = reading.batch.vehicle
+            self._board.vehicle = self._config.vehicle or self._vehicle
+            self._engine = Engine(self._bundle, self._config, self._board.vehicle, secrets.token_hex(16))
+        events = self._engine.feed(samples)
+        self._pacer.note(reading.received_at, self._time, self._engine.hop_end)
+        if events or not abs(self._time - self._status_time) < _STATUS_S:
+            self._post_status(self._engine, now_s)
+        if events:
+            self._publish(events)
+            self._round_at = now_s
+        self._board.add_scoring(time.monotonic() - now_s, lag_s)
+
+    def _post_status(self, engine: Engine, now_s: float) -> None:
+        status = engine.status()
+        self._status_time, self._status_at = self._time, now_s
+        self._board.set_status(status)
+        self._record()
+        if self._recorder is not None and now_s - self._moved_at < LINK_TIMEOUT_S:
+            self._recorder.update(status.time_s, self._is_armed())
+
+    def _record(self) -> None:
+        if (records := self._source.take_records()) and self._recorder is not None:
+            self._recorder.add(records)
+
+    def _publish(self, events: list[AlertEvent]) -> None:
+        self._board.publish(events)
+        for alert in (event.alert for event in events):
+            self._open[alert.id] = alert
+            if alert.ended_s is not None:
+                del self._open[alert.id]
+            elif alert.is_alarm and self._recorder is not None:
+                self._recorder.mark_alarm()
+        if self._announcer is not None:
+            self._announcer.follow(events)
+        self._on_events(events)
+
+    def _round(self, now_s: float) -> None:
+        """All that need not be done for every batch."""
+        self._round_at = now_s + _ROUND_S
+        board, source, engine = self._board, self._source, self._engine
+        silent_s = now_s - self._moved_at
+        self._record()
+        board.link = replace(source.stats(), up=silent_s < LINK_TIMEOUT_S)
+        source.report(board, now_s)
+        self._review_problems(now_s)
+        problems = board.problems
+        if engine is not None:
+            if now_s - self._status_at > 2 * _STATUS_S:
+                self._post_status(engine, now_s)
+            events = [] if self._skipping else engine.tick(now_s)
+            for name in _WORTH_AN_ALERT:
+                if name in problems and name not in self._notified:
+                    self._notified.add(name)
+                    events += engine.notify(name, problems[name])
+            if events:
+                self._publish(events)
+        if self._recorder is not None and silent_s > _FLIGHT_OVER_S:
+            self._recorder.end_flight()
+        if self._announcer is not None and not source.why_mute:
+            watches = board.status.subsystems if board.status and board.link.up else None
+            for text in self._announcer.texts(now_s, self._is_armed(), watches, problems):
+                source.tell(text)
+        board.beat()
+
+    def _is_armed(self) -> bool:
+        status = self._board.status
+        return bool(self._source.armed or (status and (status.armed or status.airborne)))
+
+    def _review_problems(self, now_s: float) -> None:
+        offset_s = time.time() - time.monotonic()
+        jump_s, self._clock_offset_s = offset_s - self._clock_offset_s, offset_s
+        if abs(jump_s) > _CLOCK_JUMP_S:
+            self._pass_through(
+                "clock", f"The wall clock jumped by {jump_s:+.0f} s; alerts do not use it", now_s
+            )
+        for name, until in list(self._passing_problems.items()):
+            if now_s > until:
+                del self._passing_problems[name]
+                self._board.set_problem(name, None)
+
+    def _pass_through(self, name: str, text: str, now_s: float) -> None:
+        """A problem that is over at once stays up long enough for a scrape to see it."""
+        self._passing_problems[name] = now_s + _PASSING_PROBLEM_S
+        self._board.set_problem(name, text)
+
+    def _restart_engine(self, error: Exception, now_s: float) -> None:
+        log.error("Detection crashed", exc_info=error)
+        self._drop_engine()
+        self._crashed_at = [at for at in self._crashed_at if now_s - at < _PASSING_PROBLEM_S] + [now_s]
+        if len(self._crashed_at) >= MAX_CRASHES:
+            reason = f"Detection has stopped: it keeps crashing with {error!r}"
+            self._board.stop(reason)
+            raise EngineDiedError(reason) from error
+        self._pass_through("engine_restarted", f"Detection crashed with {error!r} and was restarted", now_s)
+
+    def _drop_engine(self) -> None:
+        self._engine = None
+        time_s = self._board.status.time_s if self._board.status else 0.0
+        ended = [replace(alert, ended_s=max(time_s, alert.raised_s)) for alert in self._open.values()]
+        self._publish([AlertEvent("closed", alert) for alert in ended])

@@ -1,0 +1,1 @@
+"""What the vehicle is, what it is doing, and its health record."""

@@ -1,0 +1,1 @@
+"""Flights to learn from."""

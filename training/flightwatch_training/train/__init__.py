@@ -1,0 +1,1 @@
+"""Trainers, and the bundles that they write."""
