@@ -11,8 +11,9 @@ from flightwatch.alerts.review import NetworkReviewer
 from flightwatch.config import Config
 from flightwatch.decision.status import Status
 from flightwatch.decision.watcher import Watcher
-from flightwatch.history import Chronicler, History, Moment
+from flightwatch.history import History, HistoryRecorder
 from flightwatch.inference.bundle import Bundle
+from flightwatch.inference.grid import GridRecorder
 from flightwatch.inference.ring import GRID_RATE_HZ, HOP_S
 from flightwatch.telemetry import samples as facts
 from flightwatch.telemetry.clock import LARGEST_STEP_S, LONGEST_GAP_S, Clock
@@ -35,9 +36,10 @@ class Engine:
     ) -> None:
         self.vehicle = vehicle
         self.history = history
-        self._chronicler = None if history is None else Chronicler(history)
         self._clock = Clock()
         self._flight = Vehicle(bundle.manifest.airframe_profile, history is not None and history.keep_grid)
+        self._chronicler = None if history is None else HistoryRecorder(history, self._flight, self._clock)
+        self._grid = GridRecorder() if history is not None and history.keep_grid else None
         self._watcher = Watcher(self._flight, bundle, config)
         review = NetworkReviewer(self._flight, bundle, self._clock)
         self._alerts = AlertKeeper(vehicle, run_id, bundle.name, self._clock, review)
@@ -107,7 +109,9 @@ class Engine:
 
     def finish(self) -> list[AlertEvent]:
         if self._chronicler is not None:
-            self._chronicler.conclude(self._flight.ring.channels, self._watcher.coverage.watches)
+            self._chronicler.conclude(self._watcher.coverage.watches)
+            if self._grid is not None:
+                self._chronicler.history.grid = self._grid.grid(self._flight.ring.channels)
         return self._alerts.leave_open()
 
     def _take(self, samples: Iterable[Sample]) -> None:
@@ -170,6 +174,8 @@ class Engine:
 
     def _note(self, time: float, name: str, values: tuple[Any, ...]) -> None:
         flight = self._flight
+        if self._chronicler is not None and name in facts.FACTS:
+            self._chronicler.note(time, name, values)
         if name == facts.RECORD_TIME:
             self._clock.set_record_time(time, values[0])
         elif name == facts.UTC:
@@ -187,9 +193,6 @@ class Engine:
             if values[0] not in self._notices and len(self._notices) < _MOST_NOTICES:
                 self._notices.add(values[0])
                 self._events += self.notify("unread", values[0])
-        elif name == facts.AUTOPILOT_WARNING:
-            if self.history is not None:
-                self.history.autopilot_warnings.append((self._clock.reported(time), values[0]))
         elif name in flight.tracks.by_name or flight.tracks.add_custom(name):
             self._seen[name] = flight.tracks[name]
             self._take([(time, name, values)])
@@ -218,8 +221,8 @@ class Engine:
         if is_second or phase.airborne != was_airborne or watcher.is_idle:
             watcher.survey(end)
         watcher.run_checks(end)
-        if self._chronicler is not None and self._chronicler.history.keep_grid:
-            self._chronicler.add_hop(self._clock.reported(end), ring, phase.airborne)
+        if self._grid is not None:
+            self._grid.add_hop(self._clock.reported(end), ring, phase.airborne)
         ring.advance()
 
         firing = watcher.judge(end, is_second) if phase.airborne else ()
@@ -232,7 +235,7 @@ class Engine:
         self._alerts.flight += 1
         self._flight.ring.clear()
         if self._chronicler is not None:
-            self._chronicler.take_off(self._clock.reported(now))
+            self._chronicler.take_off(now)
 
     def _land(self, now: float) -> None:
         self._events += self._alerts.close_all(now)
@@ -245,9 +248,7 @@ class Engine:
         if history.keep_grid:
             history.suspicions += [(time_s, each.name, each.evidence) for each in watcher.stirring]
         if is_second:
-            phase = flight.phase
-            moment = Moment(time_s, phase.airborne, flight.mode, phase.height_m, watcher.take_peaks())
-            self._chronicler.add_second(moment, watcher.coverage.watches)
+            self._chronicler.add_second(now, watcher.take_peaks(), watcher.coverage.watches, 0.0)
             if history.keep_grid and flight.traits:
                 history.traits.append((time_s, flight.traits))
                 flight.traits = {}

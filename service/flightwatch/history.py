@@ -1,15 +1,15 @@
 """What a replay remembers of a recording, beyond its alerts."""
 
-from array import array
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
 from flightwatch.decision.status import Watch
-from flightwatch.inference.ring import Ring
+from flightwatch.inference.grid import Grid
+from flightwatch.telemetry.clock import Clock
+from flightwatch.telemetry.samples import AUTOPILOT_WARNING
 from flightwatch.telemetry.streams import Subsystem
+from flightwatch.vehicle.vehicle import Vehicle
 
 
 @dataclass(frozen=True)
@@ -22,20 +22,7 @@ class Moment:
     height_m: float | None
     scores: dict[Subsystem, float]
     """The peak of that second, for each subsystem that was watched."""
-
-
-@dataclass(frozen=True)
-class Grid:
-    """Every hop of a recording, exactly as the ring buffer received it."""
-
-    channels: list[str]
-    times_s: NDArray[np.float64]
-    values: NDArray[np.float32]
-    """(channel, hop). A channel holds its last value between samples, and is NaN before its first."""
-    fresh: NDArray[np.bool_]
-    """(channel, hop). Whether a sample came during the hop."""
-    airborne: NDArray[np.bool_]
-    """(hop,). The ring buffer starts empty at each take-off and is scored only while this is true."""
+    window_score: float = 0.0
 
 
 @dataclass
@@ -58,19 +45,35 @@ class History:
     """If `keep_grid`: what the airframe's profile measured, and when."""
 
 
-class Chronicler:
-    """Fills in a history as the engine runs."""
+class HistoryRecorder:
+    """Fills in a history as the engine runs. It is handed the vehicle's time."""
 
-    def __init__(self, history: History) -> None:
-        self.history = history
+    def __init__(self, history: History, vehicle: Vehicle, clock: Clock) -> None:
+        self.history, self._vehicle, self._clock = history, vehicle, clock
         self._spells: list[tuple[bool, dict[Subsystem, Watch]]] = []
         self._seconds: list[int] = []
-        self._hops: list[tuple[float, array[float], bytes, bool]] = []
 
-    def take_off(self, time_s: float) -> None:
+    def note(self, now: float, name: str, values: tuple[Any, ...]) -> None:
+        """Hears every fact."""
+        if name == AUTOPILOT_WARNING:
+            self.history.autopilot_warnings.append((self._clock.reported(now), values[0]))
+
+    def take_off(self, now: float) -> None:
+        time_s = self._clock.reported(now)
         self.history.flights.append((time_s, time_s))
 
-    def add_second(self, moment: Moment, watches: dict[Subsystem, Watch]) -> None:
+    def add_second(
+        self, now: float, peaks: dict[Subsystem, float], watches: dict[Subsystem, Watch], window_score: float
+    ) -> None:
+        vehicle = self._vehicle
+        moment = Moment(
+            self._clock.reported(now),
+            vehicle.phase.airborne,
+            vehicle.mode,
+            vehicle.phase.height_m,
+            peaks,
+            window_score,
+        )
         self.history.timeline.append(moment)
         if moment.airborne:
             self.history.flights[-1] = (self.history.flights[-1][0], moment.time_s)
@@ -80,10 +83,7 @@ class Chronicler:
             self._spells.append((moment.airborne, watches))
             self._seconds.append(1)
 
-    def add_hop(self, time_s: float, ring: Ring, airborne: bool) -> None:
-        self._hops.append((time_s, array("f", ring.row), bytes(ring.row_fresh), airborne))
-
-    def conclude(self, channels: list[str], last_watches: dict[Subsystem, Watch]) -> None:
+    def conclude(self, last_watches: dict[Subsystem, Watch]) -> None:
         history = self.history
         has_flown = any(airborne for airborne, _ in self._spells)
         lasted: dict[Subsystem, Counter[Watch]] = defaultdict(Counter)
@@ -93,15 +93,3 @@ class Chronicler:
                 lasted[subsystem][watch] += seconds * (airborne == has_flown)
                 history.watched_s[subsystem] += seconds * (airborne and watch.is_on)
         history.coverage = last_watches | {name: seen.most_common(1)[0][0] for name, seen in lasted.items()}
-        if history.keep_grid:
-            history.grid = self._grid(channels)
-
-    def _grid(self, channels: list[str]) -> Grid:
-        values = np.full((len(self._hops), len(channels)), np.nan, np.float32)
-        fresh = np.zeros(values.shape, np.bool_)
-        for hop, (_, row, mask, _) in enumerate(self._hops):
-            values[hop, : len(row)] = row
-            fresh[hop, : len(row)] = np.frombuffer(mask, np.bool_)
-        times_s = np.array([hop[0] for hop in self._hops], np.float64)
-        airborne = np.array([hop[3] for hop in self._hops], np.bool_)
-        return Grid(list(channels), times_s, values.T.copy(), fresh.T.copy(), airborne)

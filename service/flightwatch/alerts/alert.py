@@ -1,6 +1,6 @@
 """An alert, its evidence, and the events of its life."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from flightwatch.telemetry.streams import Subsystem
@@ -25,6 +25,13 @@ class Alert:
     ended_s: float | None
     score: float
     message: str
+    action: str = ""
+    """What the pilot should do: "land now", "land soon", "do not trust the compass", and so on."""
+    size: float | None = None
+    """How large the fault is, in `unit`, where physics gives a size."""
+    unit: str | None = None
+    raised_by: str = ""
+    """The residual's name, or `autoencoder`."""
 
     @property
     def is_alarm(self) -> bool:
@@ -47,6 +54,8 @@ class Evidence:
     """What the autoencoder expected, in the signals' units."""
     loss: list[list[float]]
     edges: list[list[float]]
+    limits: list[float | None] = field(default_factory=list)
+    """For each channel, the size of its signal at which the alarm is raised. Only a residual has one."""
 
 
 @dataclass(frozen=True)

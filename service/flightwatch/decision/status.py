@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from flightwatch.telemetry.samples import Airframe
+from flightwatch.telemetry.samples import Airframe, Regime
 from flightwatch.telemetry.streams import Subsystem
 
 WatchState = Literal["watched", "degraded", "muted", "not_watched"]
@@ -22,6 +22,8 @@ class Watch:
     """Why it is not fully watched, or empty."""
     applies: bool = True
     """False for what this vehicle does not have, such as a multirotor's airspeed."""
+    remedy: str = ""
+    """What would get it fully watched, or empty."""
 
     @property
     def is_on(self) -> bool:
@@ -45,3 +47,7 @@ class Status:
     late_samples: int
     invalid_samples: int
     segments: int
+    regime: Regime = "hover"
+    windows_scored: int = 0
+    window_score: float = 0.0
+    """The autoencoder's score of the newest window, where 1 is the threshold."""

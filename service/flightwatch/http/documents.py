@@ -48,7 +48,7 @@ class EvidencePlots:
     edges: list[Series]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AlertDetail(Alert):
     evidence: EvidencePlots | None
 

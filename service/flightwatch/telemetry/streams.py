@@ -16,6 +16,8 @@ CUSTOM_PREFIX = "custom."
 MAX_CUSTOM_CHANNELS = 256
 MAX_OUTPUTS = 16
 UNUSED_OUTPUT = -1.0
+BATTERIES = ("", "2", "3", "4")
+"""What follows `voltage` and `current` in the names of each battery's streams."""
 GRAVITY = 9.80665
 
 
@@ -59,6 +61,8 @@ STREAMS: dict[str, Stream] = {
         _stream("vibration", "x y z", "m/s2", "airframe", 2000),  # the autopilot's own measure
         _stream("voltage", "", "V", "power", 2000),
         _stream("current", "", "A", "power", 5000),
+        *(_stream(f"voltage{pack}", "", "V", "power", 2000) for pack in BATTERIES[1:]),
+        *(_stream(f"current{pack}", "", "A", "power", 5000) for pack in BATTERIES[1:]),
         _numbered("esc_speed", "rad/s", 1e5),
         _numbered("esc_current", "A", 5000),
         _numbered("esc_temperature", "K", 2000),
@@ -68,6 +72,8 @@ STREAMS: dict[str, Stream] = {
         _stream("velocity", "north east down", "m/s", "gps", 1000),
         _stream("position", "north east", "m", "gps", 1e8),  # from any fixed origin
         _stream("height", "", "m", "barometer", 1e5),  # up, from home or any other fixed origin
+        # Each aiding sensor's disagreement with the estimator, where 1 is the gate that rejects it.
+        _stream("innovation", "velocity position height compass airspeed", "", None, 1e6),
         # What the autopilot asks for.
         _stream("attitude_target", "roll pitch", "rad", "control", 7),
         _stream("yaw_target", "", "rad", "control", 7),
