@@ -29,20 +29,22 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FileResult:
     file: str
     replays: list[Replay] = field(default_factory=list)
     """One for each vehicle."""
     error: str | None = None
 
 
-def plan(given: Sequence[str], model: Path | None, config: Config, with_plots: bool) -> list[Task | Outcome]:
+def plan(
+    given: Sequence[str], model: Path | None, config: Config, with_plots: bool
+) -> list[Task | FileResult]:
     """A task for each recording, or at once the outcome of a path that leads to none."""
     bundle = load_bundle(model)
     model = model and model.absolute()
     _loaded[model] = bundle
     config = replace(config, msg_paths=tuple(path.absolute() for path in config.msg_paths))
-    steps: list[Task | Outcome] = []
+    steps: list[Task | FileResult] = []
     for argument in given:
         try:
             for file in _files_under(argument):
@@ -52,9 +54,9 @@ def plan(given: Sequence[str], model: Path | None, config: Config, with_plots: b
     return steps
 
 
-def replay_file(task: Task, progress: Callable[[float], None] | None = None) -> Outcome:
+def replay_file(task: Task, progress: Callable[[float], None] | None = None) -> FileResult:
     try:
-        replays = replay(task.path, _bundle_for(task), task.config, progress)
+        replays = replay(task.path, _bundle_for(task), task.config, progress, keep_traces=task.with_plots)
     except FlightwatchError as error:
         return _failure(task.file, str(error).removeprefix(f"{task.path}: "))
     except Exception as error:  # whatever one file does, the rest of the archive is still wanted
@@ -62,10 +64,10 @@ def replay_file(task: Task, progress: Callable[[float], None] | None = None) -> 
     if not task.with_plots:
         for result in replays:
             result.evidence, result.history.timeline = {}, []
-    return Outcome(task.file, replays)
+    return FileResult(task.file, replays)
 
 
-def in_processes(tasks: Sequence[Task], jobs: int) -> Iterator[Outcome]:
+def in_processes(tasks: Sequence[Task], jobs: int) -> Iterator[FileResult]:
     """In the order of the tasks."""
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
@@ -80,7 +82,7 @@ def in_processes(tasks: Sequence[Task], jobs: int) -> Iterator[Outcome]:
         pool.shutdown(cancel_futures=True)
 
 
-def on_cluster(tasks: Sequence[Task], address: str) -> Iterator[Outcome]:
+def on_cluster(tasks: Sequence[Task], address: str) -> Iterator[FileResult]:
     """In the order of the tasks. The workers must see the files under the same paths."""
     try:
         from distributed import Client
@@ -122,8 +124,8 @@ def _bundle_for(task: Task) -> Bundle:
     return _loaded[task.model]
 
 
-def _failure(file: str, cause: str | None) -> Outcome:
-    return Outcome(file, error=f"{file}: {cause}")
+def _failure(file: str, cause: str | None) -> FileResult:
+    return FileResult(file, error=f"{file}: {cause}")
 
 
 def _die_with_parent() -> None:

@@ -28,6 +28,8 @@ class Moment:
 @dataclass
 class History:
     keep_grid: bool = False
+    keep_traces: bool = False
+    """Whether the engine calls `add_hop`, for a report's plots."""
     timeline: list[Moment] = field(default_factory=list)
     flights: list[tuple[float, float]] = field(default_factory=list)
     """Take-off and landing of each flight."""
@@ -61,6 +63,9 @@ class HistoryRecorder:
     def take_off(self, now: float) -> None:
         time_s = self._clock.reported(now)
         self.history.flights.append((time_s, time_s))
+
+    def add_hop(self, now: float) -> None:
+        """Ten times a second, if `keep_traces`."""
 
     def add_second(
         self, now: float, peaks: dict[Subsystem, float], watches: dict[Subsystem, Watch], window_score: float

@@ -30,13 +30,23 @@ class Replay:
 
 
 def replay(
-    path: Path, bundle: Bundle, config: Config, progress: Callable[[float], None] | None = None
+    path: Path,
+    bundle: Bundle,
+    config: Config,
+    progress: Callable[[float], None] | None = None,
+    *,
+    keep_traces: bool = False,
 ) -> list[Replay]:
-    return replay_batches(read_recording(path, config, progress), bundle, config)
+    return replay_batches(read_recording(path, config, progress), bundle, config, keep_traces=keep_traces)
 
 
 def replay_batches(
-    batches: Iterable[Batch], bundle: Bundle, config: Config, *, keep_grid: bool = False
+    batches: Iterable[Batch],
+    bundle: Bundle,
+    config: Config,
+    *,
+    keep_grid: bool = False,
+    keep_traces: bool = False,
 ) -> list[Replay]:
     """With `keep_grid`, each history also holds every row of the grid, which training needs."""
     engines: dict[str, Engine] = {}
@@ -48,7 +58,7 @@ def replay_batches(
             name = config.vehicle or batch.vehicle
             if config.vehicle and engines:
                 name = f"{config.vehicle} ({batch.vehicle})"
-            history = History(keep_grid=keep_grid)
+            history = History(keep_grid=keep_grid, keep_traces=keep_traces)
             engines[batch.vehicle] = Engine(bundle, config, name, _run_id(batch), history)
             events[batch.vehicle] = []
         events[batch.vehicle] += engines[batch.vehicle].feed(batch.samples)

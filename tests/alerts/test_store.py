@@ -15,17 +15,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flightwatch.alerts.store import STORE_FILE, AlertStore, Entry, Filter
-from flightwatch.http import ledger
-from flightwatch.http.board import Board
+from flightwatch.http import alert_feed
+from flightwatch.http.state import ServiceState
 from tests.http.support import alert, closed, evidence, fly, opened, post, until
 
 _PRELUDE = """
 import itertools, json, resource, sys
 from pathlib import Path
 from flightwatch.alerts.store import Filter
-from flightwatch.http.board import Board
+from flightwatch.http.state import ServiceState
 from tests.http.support import evidence, opened, post, until
-board = Board(Path(sys.argv[1]), "test")
+board = ServiceState(Path(sys.argv[1]), "test")
 """
 _WRITE_FOR_EVER = """
 for n in itertools.count():
@@ -53,7 +53,7 @@ def alerts_of(board):
 
 
 def after_restart(state):
-    with Board(state, "test") as board:
+    with ServiceState(state, "test") as board:
         return alerts_of(board)
 
 
@@ -71,17 +71,17 @@ def test_every_alert_that_was_served_survives_kill_9(tmp_path):
 
 
 def test_an_alert_left_open_is_closed_at_restart_and_is_otherwise_the_same(tmp_path):
-    with Board(tmp_path, "test") as board:
+    with ServiceState(tmp_path, "test") as board:
         fly(board, time_s=7.0)
         post(board, opened(evidence=evidence()))
-    with Board(tmp_path, "test") as board:
+    with ServiceState(tmp_path, "test") as board:
         assert alerts_of(board) == {"a1": alert(ended_s=7.0)}
         assert board.alerts.find("a1")[1] == evidence()
         assert not board.alerts.active()
 
 
 def test_a_full_disk_hides_no_alert_and_they_are_saved_when_it_has_room(tmp_path):
-    with Board(tmp_path, "test") as board:
+    with ServiceState(tmp_path, "test") as board:
         post(board, closed("earlier"))
     with service(_FILL_THE_DISK, tmp_path) as process:
         assert json.loads(process.stdout.read()) == ["while full", "earlier"]
@@ -91,7 +91,7 @@ def test_a_full_disk_hides_no_alert_and_they_are_saved_when_it_has_room(tmp_path
 
 def test_a_state_folder_that_cannot_be_made_hides_no_alert(tmp_path):
     (tmp_path / "file").touch()
-    with Board(tmp_path / "file" / "state", "test") as board:
+    with ServiceState(tmp_path / "file" / "state", "test") as board:
         post(board, opened(evidence=evidence()))
         assert board.alerts.find("a1")[1] == evidence()
         assert "memory only" in board.problems["store"]
@@ -99,8 +99,8 @@ def test_a_state_folder_that_cannot_be_made_hides_no_alert(tmp_path):
 
 def test_a_disk_that_hangs_hides_no_alert(tmp_path, monkeypatch):
     answer = threading.Event()
-    with Board(tmp_path, "test") as board:
-        monkeypatch.setattr(ledger, "STALL_S", 0.01)
+    with ServiceState(tmp_path, "test") as board:
+        monkeypatch.setattr(alert_feed, "STALL_S", 0.01)
         monkeypatch.setattr(AlertStore, "save", lambda *_: answer.wait(60))
         board.publish([opened()])
         assert not board.alerts.active(), "an alert is saved before it is served"
@@ -110,11 +110,11 @@ def test_a_disk_that_hangs_hides_no_alert(tmp_path, monkeypatch):
 
 
 def test_a_store_with_a_ruined_header_is_kept_and_its_alerts_are_rescued(tmp_path):
-    with Board(tmp_path, "test") as board:
+    with ServiceState(tmp_path, "test") as board:
         post(board, *(closed(f"a{n}") for n in range(30)))
     with (tmp_path / STORE_FILE).open("r+b") as file:
         file.write(b"junk" * 100)
-    with Board(tmp_path, "test") as board:
+    with ServiceState(tmp_path, "test") as board:
         post(board, closed("new"))
         assert "30 alerts rescued" in board.problems["store_damaged"]
     assert len(after_restart(tmp_path)) == 31
@@ -123,14 +123,14 @@ def test_a_store_with_a_ruined_header_is_kept_and_its_alerts_are_rescued(tmp_pat
 
 @pytest.mark.parametrize("seed", range(20))
 def test_random_damage_never_stops_new_alerts_or_changes_old_ones(tmp_path, seed):
-    with Board(tmp_path, "test") as board:
+    with ServiceState(tmp_path, "test") as board:
         post(board, *(opened(f"a{n}", evidence(), ended_s=9.0) for n in range(30)))
     chance, content = random.Random(seed), bytearray((tmp_path / STORE_FILE).read_bytes())
     for _ in range(chance.choice((1, 10, 100))):
         start = chance.randrange(len(content))
         content[start : start + 8] = chance.randbytes(8)
     (tmp_path / STORE_FILE).write_bytes(content[: chance.choice((None, None, len(content) // 2))])
-    with Board(tmp_path, "test") as board:
+    with ServiceState(tmp_path, "test") as board:
         post(board, closed("new"))
         for alert_id, each in alerts_of(board).items():
             assert each == alert(alert_id, ended_s=9.0)
@@ -140,7 +140,7 @@ def test_random_damage_never_stops_new_alerts_or_changes_old_ones(tmp_path, seed
 
 def test_a_store_of_format_1_opens(tmp_path):
     shutil.copy(Path(__file__).with_name("store-v1.sqlite3"), tmp_path / STORE_FILE)
-    with Board(tmp_path, "test") as board:
+    with ServiceState(tmp_path, "test") as board:
         assert alerts_of(board) == {"a1": alert(ended_s=9.0), "a2": alert("a2", ended_s=10.0)}
         assert board.alerts.find("a1")[1] == evidence()
         assert not board.problems
@@ -150,7 +150,7 @@ def test_a_store_from_a_later_release_is_left_alone(tmp_path):
     with closing(sqlite3.connect(tmp_path / STORE_FILE)) as connection:
         connection.execute("PRAGMA user_version = 2")
     content = (tmp_path / STORE_FILE).read_bytes()
-    with Board(tmp_path, "test") as board:
+    with ServiceState(tmp_path, "test") as board:
         post(board, opened())
         assert "has format 2" in board.problems["store"]
     assert (tmp_path / STORE_FILE).read_bytes() == content

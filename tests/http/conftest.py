@@ -1,18 +1,18 @@
 import pytest
 
-from flightwatch.http import board as board_module
-from flightwatch.http.board import Board
+from flightwatch.http import state as state_module
+from flightwatch.http.state import ServiceState
 from tests.http.support import served
 
 
 @pytest.fixture
-def board(tmp_path, monkeypatch):
-    monkeypatch.setattr(board_module, "DEAD_AFTER_S", 1e6)  # nothing keeps beating here
-    with Board(tmp_path / "state", "test", "kestrel") as board:
-        yield board
+def service(tmp_path, monkeypatch):
+    monkeypatch.setattr(state_module, "DEAD_AFTER_S", 1e6)  # nothing keeps beating here
+    with ServiceState(tmp_path / "state", "test", "kestrel") as service:
+        yield service
 
 
 @pytest.fixture
-def client(board):
-    with served(board) as client:
+def client(service):
+    with served(service) as client:
         yield client

@@ -10,8 +10,8 @@ import pytest
 
 from flightwatch.alerts.alert import Alert, AlertEvent, Evidence
 from flightwatch.decision.status import Status, Watch
-from flightwatch.http.board import LinkStats
 from flightwatch.http.server import serve
+from flightwatch.http.state import LinkStats
 
 MARKUP = '</script><img src=x onerror="document.title=1"><b>&amp;'
 PATIENCE_S = 60
@@ -72,17 +72,17 @@ def status(time_s=10.0, **fields):
     return Status(time_s=time_s, **defaults | fields)
 
 
-def fly(board, **fields):
-    board.link = LinkStats(up=True, messages=100, lost_messages=4)
-    board.set_status(status(**fields))
-    board.beat()
+def fly(service, **fields):
+    service.link = LinkStats(up=True, messages=100, lost_messages=4)
+    service.set_status(status(**fields))
+    service.beat()
 
 
-def post(board, *events):
+def post(service, *events):
     """Returns once the events are being served."""
-    target = board.alerts.revision + len(events)
-    board.publish(events)
-    until(lambda: board.alerts.revision >= target)
+    target = service.alerts.revision + len(events)
+    service.publish(events)
+    until(lambda: service.alerts.revision >= target)
 
 
 def until(condition):
@@ -94,9 +94,9 @@ def until(condition):
 
 
 @contextmanager
-def served(board, **options):
+def served(service, **options):
     with (
-        serve(board, ("127.0.0.1", 0), **options) as url,
+        serve(service, ("127.0.0.1", 0), **options) as url,
         httpx.Client(base_url=url, timeout=PATIENCE_S, trust_env=False) as client,
     ):
         yield client

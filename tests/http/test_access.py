@@ -33,43 +33,43 @@ def bearer(token):
     return {"authorization": f"Bearer {token}"}
 
 
-def test_away_from_loopback_all_but_healthz_needs_a_token_that_lasts(board, public_address, capsys, caplog):
-    fly(board)
-    with served(board) as client:
-        token = (board.state / "token").read_text().strip()
+def test_away_from_loopback_all_but_healthz_needs_a_token_that_lasts(service, public_address, capsys, caplog):
+    fly(service)
+    with served(service) as client:
+        token = (service.folder / "token").read_text().strip()
         assert client.get("/healthz").status_code == 200
         for path in (*PRIVATE, "/openapi.json"):
             assert client.get(path).status_code == 401
             assert client.get(path, headers=bearer("wrong")).status_code == 401
-    with served(board) as client:
+    with served(service) as client:
         assert client.get("/status", headers=bearer(token)).status_code == 200
         assert client.get("/", params={"token": token}).status_code == 200
         assert client.get("/status").status_code == 200, "the link leaves a cookie"
-    assert (board.state / "token").stat().st_mode & 0o077 == 0
+    assert (service.folder / "token").stat().st_mode & 0o077 == 0
     assert token not in "".join(capsys.readouterr()) + caplog.text
 
 
-def test_a_terminal_is_shown_the_link(board, token_file, capsys, monkeypatch):
+def test_a_terminal_is_shown_the_link(service, token_file, capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    with serve(board, ("127.0.0.1", 0), token_file) as url:
+    with serve(service, ("127.0.0.1", 0), token_file) as url:
         assert f"{url}/?token={TOKEN}" in capsys.readouterr().err
 
 
-def test_open_lets_anyone_read(board, public_address):
-    with served(board, open_access=True) as client:
+def test_open_lets_anyone_read(service, public_address):
+    with served(service, open_access=True) as client:
         assert client.get("/status").status_code == 200
 
 
-def test_a_provisioned_token_holds_on_loopback_too(board, token_file):
-    with served(board, token_file=token_file) as client:
+def test_a_provisioned_token_holds_on_loopback_too(service, token_file):
+    with served(service, token_file=token_file) as client:
         assert client.get("/status").status_code == 401
         assert client.get("/status", headers=bearer(TOKEN)).status_code == 200
 
 
 @pytest.mark.parametrize("content", ["", "short", "two words that are long enough"])
-def test_a_bad_token_file_is_refused(board, token_file, content):
+def test_a_bad_token_file_is_refused(service, token_file, content):
     token_file.write_text(content)
-    with pytest.raises(FlightwatchError, match="must hold one token"), served(board, token_file=token_file):
+    with pytest.raises(FlightwatchError, match="must hold one token"), served(service, token_file=token_file):
         pass
 
 
@@ -96,11 +96,11 @@ def test_the_size_limit_is_of_each_request_and_not_of_its_connection(client):
     assert [answer.status_code for answer in answers] == [200] * 5
 
 
-def test_a_port_in_use_is_named(board, client):
+def test_a_port_in_use_is_named(service, client):
     port = client.base_url.port
     with (
         pytest.raises(FlightwatchError, match=f"{port}: address already in use"),
-        serve(board, ("127.0.0.1", port)),
+        serve(service, ("127.0.0.1", port)),
     ):
         pass
 
@@ -114,12 +114,12 @@ def test_silent_connections_do_not_lock_others_out(client, monkeypatch):
         connection.close()
 
 
-def test_a_client_that_stops_reading_is_reported_and_holds_nobody_up(board, client, monkeypatch):
+def test_a_client_that_stops_reading_is_reported_and_holds_nobody_up(service, client, monkeypatch):
     monkeypatch.setattr(connections, "SLOW_AFTER_S", 0.05)
     monkeypatch.setattr(connections, "SLOW_SHOWN_S", 2.0)
-    fly(board)
-    board.recordings.mkdir()
-    (board.recordings / "long.tlog").write_bytes(bytes(20_000_000))
+    fly(service)
+    service.recordings.mkdir()
+    (service.recordings / "long.tlog").write_bytes(bytes(20_000_000))
     with httpx.stream("GET", client.base_url.join("/recordings/long.tlog"), trust_env=False, timeout=60):
         until(lambda: client.get("/healthz").json()["problems"] == ["slow_client"])
-    until(lambda: not board.problems)
+    until(lambda: not service.problems)

@@ -7,11 +7,11 @@ import time
 
 import pytest
 
-from flightwatch.archive import Outcome
+from flightwatch.archive import FileResult
 from flightwatch.decision.status import Watch
 from flightwatch.history import History, Moment
-from flightwatch.http.board import LinkStats
 from flightwatch.http.server import serve
+from flightwatch.http.state import LinkStats
 from flightwatch.replay import Replay
 from flightwatch.reports.report import write_report
 from flightwatch.telemetry.streams import STREAMS, SUBSYSTEMS
@@ -93,46 +93,47 @@ def test_the_demo_goes_from_healthy_to_the_motor_alert_to_connection_lost(page):
     expect(tile(page, "imu")).to_have_text("Unknown")
 
 
-def test_the_page_follows_a_vehicle_on_a_phone_and_shows_markup_as_text(page, board, tmp_path):
+def test_the_page_follows_a_vehicle_on_a_phone_and_shows_markup_as_text(page, service, tmp_path):
     (tmp_path / "token").write_text(TOKEN)
-    board.vehicle = MARKUP
-    fly(board)
+    service.vehicle = MARKUP
+    fly(service)
     page.set_viewport_size({"width": 360, "height": 740})
-    with serve(board, ("127.0.0.1", 0), tmp_path / "token") as url:
+    with serve(service, ("127.0.0.1", 0), tmp_path / "token") as url:
         page.goto(f"{url}/?token={TOKEN}")
         expect(page.locator(".tile .badge")).to_have_text(
             ["OK", "Degraded", "Not watched", "Muted", "Not fitted"]
         )
         assert TOKEN not in page.url
         post(
-            board, opened(evidence=evidence(MARKUP), severity="critical", channels=(MARKUP,), message=MARKUP)
+            service,
+            opened(evidence=evidence(MARKUP), severity="critical", channels=(MARKUP,), message=MARKUP),
         )
         expect(page.locator("h1")).to_have_text("Critical")
         for place in (".banner p", ".alert strong", ".alert code", "figcaption", ".fact"):
             expect(page.locator(place).first).to_contain_text(MARKUP)
         assert page.locator("img, b").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 360
-        board.link = LinkStats(up=False)
-        post(board, closed())
+        service.link = LinkStats(up=False)
+        post(service, closed())
         expect(page.locator("h1")).to_have_text("Not watching")
         expect(tile(page, "propulsion")).to_have_text("Not watched")
     expect(page.locator("h1")).to_have_text("Connection lost")
-    fly(board)
-    post(board, opened("while away", subsystem="imu"))
-    with serve(board, ("127.0.0.1", int(url.rpartition(":")[2])), tmp_path / "token"):
+    fly(service)
+    post(service, opened("while away", subsystem="imu"))
+    with serve(service, ("127.0.0.1", int(url.rpartition(":")[2])), tmp_path / "token"):
         expect(tile(page, "imu")).to_have_text("Warning")
         expect(page.locator(".alert")).to_have_count(2)
 
 
-def test_the_page_takes_under_5_kb_a_second(page, board):
+def test_the_page_takes_under_5_kb_a_second(page, service):
     def count(request):
         sizes = request.sizes()
         asked.append((time.monotonic(), request.url, sum(sizes.values()) + 400))  # with TCP and IP headers
 
     degraded = Watch("degraded", 0.25, ("accel", "gyro"), "accel and gyro come at 2 Hz, and 10 Hz are needed")
-    fly(board, subsystems=dict.fromkeys(SUBSYSTEMS, degraded), rates_hz=dict.fromkeys(STREAMS, 50.1))
+    fly(service, subsystems=dict.fromkeys(SUBSYSTEMS, degraded), rates_hz=dict.fromkeys(STREAMS, 50.1))
     asked = []
-    with serve(board, ("127.0.0.1", 0)) as url:
+    with serve(service, ("127.0.0.1", 0)) as url:
         page.goto(url)
         expect(page.locator("h1")).to_have_text("Healthy")
         page.wait_for_timeout(1000)
@@ -148,12 +149,12 @@ def test_the_page_takes_under_5_kb_a_second(page, board):
 
 def test_a_report_of_many_opens_on_the_worst_and_shows_markup_as_text(page, tmp_path):
     outcomes = [
-        Outcome("healthy", [flight()]),
-        Outcome("blind", [flight(watched=False)]),
-        Outcome("broken", error="broken: it is empty"),
-        Outcome("mild", [flight(alert(score=1.1))]),
-        Outcome("strong", [flight(alert(score=9.0))]),
-        Outcome(MARKUP, [flight(alert(severity="critical", channels=(MARKUP,)), channel=MARKUP)]),
+        FileResult("healthy", [flight()]),
+        FileResult("blind", [flight(watched=False)]),
+        FileResult("broken", error="broken: it is empty"),
+        FileResult("mild", [flight(alert(score=1.1))]),
+        FileResult("strong", [flight(alert(score=9.0))]),
+        FileResult(MARKUP, [flight(alert(severity="critical", channels=(MARKUP,)), channel=MARKUP)]),
     ]
     write_report(tmp_path / "report.html", outcomes)
     page.goto((tmp_path / "report.html").as_uri())

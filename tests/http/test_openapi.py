@@ -10,19 +10,19 @@ from tests.http.support import evidence, fly, opened, post, served
 TOKEN = "a-token-for-the-whole-fleet"
 
 
-def test_the_description_is_true_and_no_request_is_a_server_error(board, tmp_path):
+def test_the_description_is_true_and_no_request_is_a_server_error(service, tmp_path):
     pytest.importorskip("schemathesis")
-    fly(board)
-    post(board, opened(evidence=evidence()))
-    board.recordings.mkdir()
-    (board.recordings / "a.tlog").write_bytes(b"flight")
+    fly(service)
+    post(service, opened(evidence=evidence()))
+    service.recordings.mkdir()
+    (service.recordings / "a.tlog").write_bytes(b"flight")
     (tmp_path / "token").write_text(TOKEN)
     (tmp_path / "schemathesis.toml").write_text(
         '[dictionaries]\nids = {values = ["a1"]}\nnames = {values = ["a.tlog"]}\n[parameters]\n'
         '"path.id" = {dictionary = "ids", probability = 0.3}\n'
         '"path.name" = {dictionary = "names", probability = 0.3}\n'
     )
-    with served(board, token_file=tmp_path / "token") as client:
+    with served(service, token_file=tmp_path / "token") as client:
         command = [
             sys.executable,
             "-m",

@@ -32,10 +32,10 @@ def dashboard_queries():
     return {panel["title"]: panel["targets"][0]["expr"] for panel in panels}
 
 
-def test_metrics_follow_the_board(board, client):
-    fly(board, firmware=f"{MARKUP} %s 0.0\n\\")
-    board.add_scoring(0.25, lag_s=0.5, skipped=7)
-    post(board, opened(), opened("link", subsystem="link"))
+def test_metrics_follow_the_service(service, client):
+    fly(service, firmware=f"{MARKUP} %s 0.0\n\\")
+    service.add_scoring(0.25, lag_s=0.5, skipped=7)
+    post(service, opened(), opened("link", subsystem="link"))
     expected = {
         ("score", "imu"): 0.5,
         ("coverage", "compass"): 0,
@@ -51,27 +51,27 @@ def test_metrics_follow_the_board(board, client):
         ("vehicle_info", "multirotor", f"{MARKUP} %s 0.0\n\\", "kestrel"): 1,
     }
     assert expected.items() <= scrape(client).items()
-    post(board, closed())
+    post(service, closed())
     expected = {("active_alerts", "warning"): 1, ("alerts_total", "warning"): 1, ("state", "healthy"): 1}
     assert expected.items() <= scrape(client).items()
 
 
-def test_promtool_accepts_the_metrics_the_settings_and_the_rules(board, client):
-    fly(board)
-    post(board, opened())
+def test_promtool_accepts_the_metrics_the_settings_and_the_rules(service, client):
+    fly(service)
+    post(service, opened())
     promtool("check", "metrics", stdin=client.get("/metrics").text)
     promtool("check", "config", DEPLOY / "prometheus/prometheus.yml")
     promtool("test", "rules", Path(__file__).with_name("rule_cases.yml"))
 
 
-def test_the_rules_and_the_dashboard_name_only_metrics_that_exist(board, client):
-    fly(board)
+def test_the_rules_and_the_dashboard_name_only_metrics_that_exist(service, client):
+    fly(service)
     text = (DEPLOY / "prometheus/rules.yml").read_text() + " ".join(dashboard_queries().values())
     exposed = re.findall(r"# TYPE (\w+)", client.get("/metrics").text)
     assert set(re.findall(r"flightwatch_\w+", text)) <= set(exposed)
 
 
-def test_prometheus_scrapes_fires_the_shipped_rules_and_fills_the_dashboard(board, tmp_path):
+def test_prometheus_scrapes_fires_the_shipped_rules_and_fills_the_dashboard(service, tmp_path):
     def ask(route, **query):
         with suppress(httpx.TransportError, json.JSONDecodeError):  # it is still starting
             return prometheus.get(f"/api/v1/{route}", params=query).json()["data"]
@@ -91,13 +91,13 @@ def test_prometheus_scrapes_fires_the_shipped_rules_and_fills_the_dashboard(boar
     with socket.create_server(("127.0.0.1", 0)) as spare:
         address = f"127.0.0.1:{spare.getsockname()[1]}"
     command = [program("prometheus"), f"--config.file={settings}", f"--web.listen-address={address}"]
-    fly(board)
-    board.set_problem("recorder", "The disk is full")
-    post(board, opened())
+    fly(service)
+    service.set_problem("recorder", "The disk is full")
+    post(service, opened())
     process = None
     try:
         with httpx.Client(base_url=f"http://{address}", trust_env=False, timeout=60) as prometheus:
-            with served(board) as client:
+            with served(service) as client:
                 vehicles.write_text(vehicles.read_text().replace("8787", str(client.base_url.port)))
                 process = subprocess.Popen([*command, f"--storage.tsdb.path={tmp_path / 'tsdb'}"])
                 assert until(firing) == ["bench: propulsion alarm (thrust_loss)"]

@@ -2,7 +2,7 @@ from itertools import islice
 
 from flightwatch.alerts.alert import AlertEvent
 from flightwatch.http import stream
-from flightwatch.http.board import Board
+from flightwatch.http.state import ServiceState
 from tests.http.support import alert, closed, events_of, opened, post, served, until
 
 
@@ -11,24 +11,24 @@ def resume(client, last_id, count):
         return [(name, each["id"]) for _, name, each in islice(events_of(response), count)]
 
 
-def test_a_client_that_comes_back_misses_nothing(board, client):
-    post(board, opened("before"))
+def test_a_client_that_comes_back_misses_nothing(service, client):
+    post(service, opened("before"))
     with client.stream("GET", "/alerts/stream") as response:
         assert response.headers["content-type"].startswith("text/event-stream")
-        post(board, opened("a"))
+        post(service, opened("a"))
         last_id, name, sent = next(events_of(response))
     assert (name, sent) == ("opened", alert("a").to_json())
-    post(board, AlertEvent("updated", alert("a", score=3.0)), opened("b"), closed("a"))
+    post(service, AlertEvent("updated", alert("a", score=3.0)), opened("b"), closed("a"))
     assert resume(client, last_id, 3) == [("updated", "a"), ("opened", "b"), ("closed", "a")]
 
 
 def test_a_stream_resumes_across_a_restart(tmp_path):
-    with Board(tmp_path, "test") as board:
-        post(board, closed("seen"))
-        last_id = str(board.alerts.revision)
-        post(board, *(closed(f"a{n}") for n in range(1500)), opened("left open"))
-    with Board(tmp_path, "test") as board, served(board) as client:
-        post(board, opened("new"))
+    with ServiceState(tmp_path, "test") as service:
+        post(service, closed("seen"))
+        last_id = str(service.alerts.revision)
+        post(service, *(closed(f"a{n}") for n in range(1500)), opened("left open"))
+    with ServiceState(tmp_path, "test") as service, served(service) as client:
+        post(service, opened("new"))
         missed = [("closed", f"a{n}") for n in range(1500)] + [("closed", "left open"), ("opened", "new")]
         assert resume(client, last_id, len(missed)) == missed
 

@@ -1,7 +1,7 @@
 """What a bad link does to frames, and the service's loop behind such a link."""
 
 from flightwatch.config import Config
-from flightwatch.http.board import Board
+from flightwatch.http.state import ServiceState
 from flightwatch.inference.bundle import load_bundle
 from flightwatch.runtime.mavlink.link import MavlinkLink
 from flightwatch.runtime.mavlink.steward import LinkOptions
@@ -49,7 +49,7 @@ def everything(frames, chance):
 
 class Watcher:
     def __init__(self):
-        self.pipe, self.board, self.alarms = Pipe(), Board(None, "test"), {}
+        self.pipe, self.board, self.alarms = Pipe(), ServiceState(None, "test"), {}
         self.link = MavlinkLink(self.pipe, Config(), LinkOptions(passive=True))
         self.link.wait = lambda pause_s: None
         self._runner = Runner(

@@ -1,7 +1,7 @@
 """A link and an autopilot double joined in memory, in simulated time."""
 
 from flightwatch.config import Config
-from flightwatch.http.board import Board
+from flightwatch.http.state import ServiceState
 from flightwatch.runtime.mavlink.link import MavlinkLink
 from flightwatch.runtime.mavlink.steward import LinkOptions
 from flightwatch.runtime.mavlink.transports import Transport
@@ -32,7 +32,7 @@ class Rig:
     def __init__(self, autopilot, line_rate=None, config=None, **options):
         self.autopilot, self.pipe = autopilot, Pipe(line_rate)
         self.link = MavlinkLink(self.pipe, config or Config(), LinkOptions(**options))
-        self.board = Board(None, "test")
+        self.board = ServiceState(None, "test")
         self.neighbours = []
         """Frames that others put on the link, once a second."""
         self.channel = list

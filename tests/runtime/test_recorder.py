@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from flightwatch.http.board import Board
+from flightwatch.http.state import ServiceState
 from flightwatch.runtime import recorder as recorder_module
 from flightwatch.runtime.recorder import Recorder
 from flightwatch.runtime.shelf import Shelf
@@ -16,7 +16,7 @@ from tests.runtime.process import until
 
 @pytest.fixture
 def board():
-    return Board(None, "test")
+    return ServiceState(None, "test")
 
 
 @pytest.fixture

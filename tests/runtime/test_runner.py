@@ -4,8 +4,8 @@ import pytest
 
 from flightwatch.config import Config
 from flightwatch.engine import Engine
-from flightwatch.http.board import Board
 from flightwatch.http.documents import health
+from flightwatch.http.state import ServiceState
 from flightwatch.inference.bundle import load_bundle
 from flightwatch.runtime import runner as runner_module
 from flightwatch.runtime.playback import Playback
@@ -35,7 +35,7 @@ class Flight(Playback):
 
 @pytest.fixture
 def running():
-    flight, board = Flight(), Board(None, "test")
+    flight, board = Flight(), ServiceState(None, "test")
     runner = Runner(flight, board, load_bundle(), Config())
     for _ in range(10):
         runner.step()

@@ -38,8 +38,8 @@ def command(
         click.echo(recording_text(TITLE, replay(DEMO_FLIGHT, bundle, config)))
         return 0
 
-    from flightwatch.http.board import Board
     from flightwatch.http.server import serve
+    from flightwatch.http.state import ServiceState
     from flightwatch.runtime import service
     from flightwatch.runtime.playback import Playback
     from flightwatch.runtime.runner import Runner
@@ -47,7 +47,7 @@ def command(
 
     with (
         service.logging_to_stderr(),
-        Board(None, bundle.name) as board,
+        ServiceState(None, bundle.name) as board,
         serve(board, listen, token_file, open_access),
     ):
         click.echo(f"{TITLE}.", err=True)

@@ -20,7 +20,7 @@ from flightwatch.cli.options import (
 from flightwatch.cli.progress import progress
 
 if TYPE_CHECKING:
-    from flightwatch.archive import Outcome, Task
+    from flightwatch.archive import FileResult, Task
 
 _CLEAR_LINE = "\r\x1b[K"
 
@@ -79,7 +79,9 @@ def command(
     return 2 if any(outcome.error for outcome in outcomes) else 0
 
 
-def _outcomes(steps: Sequence["Task | Outcome"], jobs: int | None, dask: str | None) -> Iterator["Outcome"]:
+def _outcomes(
+    steps: Sequence["Task | FileResult"], jobs: int | None, dask: str | None
+) -> Iterator["FileResult"]:
     from flightwatch.archive import Task, in_processes, on_cluster, replay_file
 
     tasks = [step for step in steps if isinstance(step, Task)]
@@ -103,7 +105,7 @@ def _outcomes(steps: Sequence["Task | Outcome"], jobs: int | None, dask: str | N
             yield step
 
 
-def _print_json(outcome: "Outcome") -> None:
+def _print_json(outcome: "FileResult") -> None:
     from flightwatch.reports.table import printable
     from flightwatch.reports.verdict import NO_TELEMETRY, of_replay
 

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from flightwatch.errors import FlightwatchError
-from flightwatch.http.board import Board
+from flightwatch.http.state import ServiceState
 
 TOKEN_FILE = "token"
 TOKEN_COOKIE = "flightwatch_token"
@@ -31,28 +31,28 @@ def read_token(path: Path) -> str:
     return token
 
 
-def own_token(board: Board) -> tuple[str, Path | None]:
+def own_token(service: ServiceState) -> tuple[str, Path | None]:
     """The token in the state folder, made at first start, and its file if it could be saved."""
     token = secrets.token_urlsafe(24)
-    if board.state is None:
+    if service.folder is None:
         return token, None
-    path = board.state / TOKEN_FILE
+    path = service.folder / TOKEN_FILE
     try:
         if path.exists() and path.stat().st_size:
             return read_token(path), path
-        board.state.mkdir(parents=True, exist_ok=True)
+        service.folder.mkdir(parents=True, exist_ok=True)
         path.unlink(missing_ok=True)
         path.touch(mode=0o600)
         with path.open("w") as file:
             print(token, file=file, flush=True)
             os.fsync(file.fileno())
     except (OSError, FlightwatchError) as error:
-        board.set_problem("token", f"The access token lasts for this run only: {error}")
+        service.set_problem("token", f"The access token lasts for this run only: {error}")
         return token, None
     return token, path
 
 
-class Gate:
+class AuthMiddleware:
     """Turns away what may not reach the API: large requests, writes and strangers."""
 
     def __init__(self, app: ASGIApp, token: str | None, local_only: bool) -> None:

@@ -1,4 +1,4 @@
-"""The HTTP routes. All of them only read the board."""
+"""The HTTP routes. All of them only read."""
 
 import asyncio
 from typing import Annotated, Any
@@ -13,8 +13,8 @@ from flightwatch.alerts.alert import Severity
 from flightwatch.alerts.store import Filter
 from flightwatch.http import documents, downloads, metrics
 from flightwatch.http.access import TOKEN_COOKIE
-from flightwatch.http.board import Board
 from flightwatch.http.documents import Refusal, to_json
+from flightwatch.http.state import ServiceState
 from flightwatch.http.stream import AlertStreams, EventStream
 from flightwatch.reports import html
 from flightwatch.telemetry.streams import Subsystem
@@ -33,7 +33,7 @@ class Json(Response):
         super().__init__(text, status_code, {"cache-control": "no-store"})
 
 
-def create_api(board: Board, streams: AlertStreams, token: str | None) -> ASGIApp:
+def create_api(service: ServiceState, streams: AlertStreams, token: str | None) -> ASGIApp:
     api = FastAPI(
         title="flightwatch",
         version=__version__,
@@ -43,23 +43,23 @@ def create_api(board: Board, streams: AlertStreams, token: str | None) -> ASGIAp
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    _add_monitoring(api, board)
-    _add_alerts(api, board, streams)
-    _add_recordings(api, board)
+    _add_monitoring(api, service)
+    _add_alerts(api, service, streams)
+    _add_recordings(api, service)
     _add_page(api, token)
     if token is not None:
         _describe_token(api)
-    return _thrifty(api, board)
+    return _thrifty(api, service)
 
 
-def _thrifty(api: FastAPI, board: Board) -> ASGIApp:
+def _thrifty(api: FastAPI, service: ServiceState) -> ASGIApp:
     """Saves the link by compressing large documents, and the CPU by answering scrapes ahead of the router."""
     compressing = GZipMiddleware(api, compresslevel=5)
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["path"]
         if path == "/metrics":
-            await _scrape(board)(scope, receive, send)
+            await _scrape(service)(scope, receive, send)
         elif path in ("/", "/scores") or (path.startswith("/alerts/") and path != "/alerts/stream"):
             await compressing(scope, receive, send)
         else:
@@ -68,15 +68,15 @@ def _thrifty(api: FastAPI, board: Board) -> ASGIApp:
     return app
 
 
-def _scrape(board: Board) -> Response:
-    return Response(metrics.render(board), media_type=metrics.CONTENT_TYPE)
+def _scrape(service: ServiceState) -> Response:
+    return Response(metrics.render(service), media_type=metrics.CONTENT_TYPE)
 
 
-def _add_monitoring(api: FastAPI, board: Board) -> None:
+def _add_monitoring(api: FastAPI, service: ServiceState) -> None:
     @api.get("/metrics", response_class=PlainTextResponse)
     async def prometheus_metrics() -> Response:
         """Prometheus text, with the prefix `flightwatch_`."""
-        return _scrape(board)
+        return _scrape(service)
 
     unwell = {"model": documents.Health, "description": "Not listening yet, or detection has stopped"}
 
@@ -84,22 +84,22 @@ def _add_monitoring(api: FastAPI, board: Board) -> None:
     @api.get("/healthz", response_model=documents.Health, responses={503: unwell})
     async def healthz() -> Response:
         """200 while the service listens to its source and scores, even if it has problems."""
-        health = documents.health(board)
+        health = documents.health(service)
         return Json(to_json(health), 200 if health.status in ("ok", "degraded") else 503)
 
     @api.get("/status", response_model=documents.ServiceStatus)
     async def status() -> Response:
         """What is watched, degraded, muted or not watched, and why."""
-        return Json(to_json(documents.service_status(board)))
+        return Json(to_json(documents.service_status(service)))
 
     @api.get("/scores", response_model=documents.Scores)
     async def scores() -> Response:
         """Each subsystem's score over the last two minutes, where 1 is the threshold."""
-        return Json(to_json(documents.recent_scores(board)))
+        return Json(to_json(documents.recent_scores(service)))
 
 
-def _add_alerts(api: FastAPI, board: Board, streams: AlertStreams) -> None:
-    ledger = board.alerts
+def _add_alerts(api: FastAPI, service: ServiceState, streams: AlertStreams) -> None:
+    feed = service.alerts
 
     @api.get("/alerts", response_model=documents.AlertPage)
     async def alerts(
@@ -111,10 +111,10 @@ def _add_alerts(api: FastAPI, board: Board, streams: AlertStreams) -> None:
     ) -> Response:
         """The newest alerts that pass the filters, earlier runs included."""
         wanted = Filter(active, severity, subsystem, None if cursor is None else int(cursor))
-        if ledger.may_read_disk(wanted, limit + 1):
-            entries = await asyncio.to_thread(ledger.newest, wanted, limit + 1)
+        if feed.may_read_disk(wanted, limit + 1):
+            entries = await asyncio.to_thread(feed.newest, wanted, limit + 1)
         else:
-            entries = ledger.newest(wanted, limit + 1)
+            entries = feed.newest(wanted, limit + 1)
         listed = ",".join([entry.alert_json for entry in reversed(entries[:limit])])
         more = f',"next_cursor":"{entries[limit - 1].number}"' if len(entries) > limit else ""
         return Json(f'{{"alerts":[{listed}]{more}}}')
@@ -136,18 +136,18 @@ def _add_alerts(api: FastAPI, board: Board, streams: AlertStreams) -> None:
     @api.get("/alerts/{id}", response_model=documents.AlertDetail, responses=_NOT_FOUND)
     def alert(id: str) -> Response:
         """One alert, with what the engine saw around its onset."""
-        found = ledger.find(id)
+        found = feed.find(id)
         if found is None:
             raise HTTPException(404, "There is no such alert")
         entry, evidence = found
         return Json(to_json(documents.alert_detail(entry.alert, evidence)))
 
 
-def _add_recordings(api: FastAPI, board: Board) -> None:
+def _add_recordings(api: FastAPI, service: ServiceState) -> None:
     @api.get("/recordings", response_model=documents.Recordings)
     def recordings() -> Response:
         """The recorded flights, by name."""
-        files = downloads.recording_files(board.recordings)
+        files = downloads.recording_files(service.recordings)
         return Json(to_json(documents.Recordings([downloads.describe(*file) for file in files.items()])))
 
     @api.get(
@@ -157,11 +157,13 @@ def _add_recordings(api: FastAPI, board: Board) -> None:
     )
     def recording(name: str) -> Response:
         """One recording. A `Range` header resumes a broken download."""
-        facts = downloads.recording_files(board.recordings).get(name)
-        if board.recordings is None or facts is None:
+        facts = downloads.recording_files(service.recordings).get(name)
+        if service.recordings is None or facts is None:
             raise HTTPException(404, "There is no such recording")
         kind = downloads.Download.media_type
-        return downloads.Download(board.recordings / name, media_type=kind, filename=name, stat_result=facts)
+        return downloads.Download(
+            service.recordings / name, media_type=kind, filename=name, stat_result=facts
+        )
 
 
 def _add_page(api: FastAPI, token: str | None) -> None:
@@ -175,7 +177,7 @@ def _add_page(api: FastAPI, token: str | None) -> None:
 
 
 def _describe_token(api: FastAPI) -> None:
-    """`Gate` checks the token before any route, so FastAPI has to be told."""
+    """`AuthMiddleware` checks the token before any route, so FastAPI has to be told."""
     describe = api.openapi
 
     def with_token() -> dict[str, Any]:

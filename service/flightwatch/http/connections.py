@@ -7,7 +7,7 @@ from typing import Any
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from flightwatch.http.access import MAX_HEAD_BYTES, TOO_LARGE
-from flightwatch.http.board import Board
+from flightwatch.http.state import ServiceState
 
 MAX_CONNECTIONS = 200
 SLOW_AFTER_S = 3.0
@@ -24,16 +24,16 @@ def tune(listener: socket.socket) -> None:
             listener.setsockopt(socket.IPPROTO_TCP, getattr(socket, name), value)
 
 
-def connection_class(board: Board) -> type[HttpToolsProtocol]:
+def connection_class(service: ServiceState) -> type[HttpToolsProtocol]:
     all_clear: asyncio.TimerHandle | None = None
 
     def report_slow_client() -> None:
         nonlocal all_clear
-        board.set_problem("slow_client", "A client is too slow for what it asked for; detection goes on")
+        service.set_problem("slow_client", "A client is too slow for what it asked for; detection goes on")
         if all_clear:
             all_clear.cancel()
         all_clear = asyncio.get_running_loop().call_later(
-            SLOW_SHOWN_S, board.set_problem, "slow_client", None
+            SLOW_SHOWN_S, service.set_problem, "slow_client", None
         )
 
     class Connection(HttpToolsProtocol):
@@ -53,7 +53,7 @@ def connection_class(board: Board) -> type[HttpToolsProtocol]:
         def data_received(self, data: Any) -> None:
             self._heard_at = self.loop.time()
             self._unanswered_bytes += len(data)
-            # httptools would gather a head of any size. `Gate` judges one that is whole.
+            # httptools would gather a head of any size. `AuthMiddleware` judges one that is whole.
             if self._unanswered_bytes <= 2 * MAX_HEAD_BYTES:
                 super().data_received(data)
             elif self._is_busy():

@@ -8,7 +8,7 @@ from typing import Literal
 from flightwatch import __version__
 from flightwatch.alerts.alert import Alert, Evidence
 from flightwatch.decision.status import Status, Watch
-from flightwatch.http.board import Board, LinkStats, Liveness
+from flightwatch.http.state import LinkStats, Liveness, ServiceState
 from flightwatch.reports.verdict import NO_TELEMETRY, State, Verdict, by_alarms, by_coverage, is_covered
 from flightwatch.telemetry.samples import Airframe
 from flightwatch.telemetry.streams import Subsystem
@@ -103,54 +103,54 @@ def to_json(document: object) -> str:
     return json.dumps(document, default=vars, separators=(",", ":"))
 
 
-def health(board: Board) -> Health:
-    liveness, problems = board.liveness, sorted(board.problems)
+def health(service: ServiceState) -> Health:
+    liveness, problems = service.liveness, sorted(service.problems)
     if liveness != "running":
         return Health(liveness, problems)
     return Health("degraded" if problems else "ok", problems)
 
 
-def live_verdict(board: Board) -> Verdict:
-    if board.liveness == "dead":
-        return Verdict("not_watching", board.problems.get("engine", "Detection has stopped"))
-    heard = board.status is not None and board.link.up
-    if alarmed := by_alarms(entry.alert for entry in board.alerts.active()):
+def live_verdict(service: ServiceState) -> Verdict:
+    if service.liveness == "dead":
+        return Verdict("not_watching", service.problems.get("engine", "Detection has stopped"))
+    heard = service.status is not None and service.link.up
+    if alarmed := by_alarms(entry.alert for entry in service.alerts.active()):
         return alarmed if heard else Verdict(alarmed.state, f"{alarmed.summary}. Telemetry has since stopped")
     if not heard:
         return NO_TELEMETRY
-    covered = by_coverage(live_watches(board))
-    if board.raised["warning"] or board.raised["critical"]:
+    covered = by_coverage(live_watches(service))
+    if service.raised["warning"] or service.raised["critical"]:
         return Verdict(covered.state, f"{covered.summary}. An earlier alarm has ended")
     return covered
 
 
-def live_watches(board: Board) -> dict[Subsystem, Watch]:
+def live_watches(service: ServiceState) -> dict[Subsystem, Watch]:
     """The engine's last word on coverage holds only while it runs and telemetry comes."""
-    watches = board.status.subsystems if board.status else {}
-    if board.liveness != "dead" and board.link.up:
+    watches = service.status.subsystems if service.status else {}
+    if service.liveness != "dead" and service.link.up:
         return watches
-    reason = "Detection has stopped" if board.liveness == "dead" else "No telemetry"
+    reason = "Detection has stopped" if service.liveness == "dead" else "No telemetry"
     return {name: Watch("not_watched", 0.0, (), reason, watch.applies) for name, watch in watches.items()}
 
 
-def service_status(board: Board) -> ServiceStatus:
-    now = board.status
+def service_status(service: ServiceState) -> ServiceStatus:
+    now = service.status
     return ServiceStatus(
-        **vars(live_verdict(board)),
-        vehicle=board.vehicle,
+        **vars(live_verdict(service)),
+        vehicle=service.vehicle,
         version=__version__,
-        bundle=board.bundle,
-        engine=board.liveness,
-        problems=board.problems,
-        link=board.link,
+        bundle=service.bundle,
+        engine=service.liveness,
+        problems=service.problems,
+        link=service.link,
         flight=_flight(now) if now else None,
-        subsystems={name: _rounded(watch) for name, watch in live_watches(board).items()},
+        subsystems={name: _rounded(watch) for name, watch in live_watches(service).items()},
         rates_hz={name: round(rate, 1) for name, rate in now.rates_hz.items()} if now else {},
     )
 
 
-def recent_scores(board: Board) -> Scores:
-    history = list(board.history)
+def recent_scores(service: ServiceState) -> Scores:
+    history = list(service.history)
     scores: dict[Subsystem, Series] = {}
     for name in history[-1].subsystems if history else ():
         watches = (status.subsystems.get(name) for status in history)

@@ -1,4 +1,4 @@
-"""The board as Prometheus metrics. Nothing is computed until a scrape asks."""
+"""The service's state as Prometheus metrics. Nothing is computed until a scrape asks."""
 
 import time
 from collections import Counter
@@ -12,8 +12,8 @@ from prometheus_client import Metric, generate_latest
 from flightwatch import __version__
 from flightwatch.alerts.alert import SEVERITY_RANK
 from flightwatch.decision.status import Status
-from flightwatch.http.board import Board
 from flightwatch.http.documents import live_verdict, live_watches
+from flightwatch.http.state import ServiceState
 from flightwatch.reports.verdict import State
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -53,10 +53,10 @@ Reading = tuple[str, dict[tuple[str, ...], float]]
 """A family's name, and its values by label values."""
 
 
-def render(board: Board) -> str:
+def render(service: ServiceState) -> str:
     """prometheus_client words each line once. A scrape only fills in the numbers."""
     return "".join(
-        _template(name, tuple(values)) % tuple(values.values()) for name, values in _readings(board)
+        _template(name, tuple(values)) % tuple(values.values()) for name, values in _readings(service)
     )
 
 
@@ -71,19 +71,19 @@ def _template(name: str, series: tuple[tuple[str, ...], ...]) -> str:
     return text.replace("%", "%%").replace(" 0.0\n", " %.10g\n")
 
 
-def _readings(board: Board) -> Iterator[Reading]:
-    state = live_verdict(board).state
-    problems, link, scoring = board.problems, board.link, board.scoring
-    active = [entry.alert for entry in board.alerts.active()]
+def _readings(service: ServiceState) -> Iterator[Reading]:
+    state = live_verdict(service).state
+    problems, link, scoring = service.problems, service.link, service.scoring
+    active = [entry.alert for entry in service.alerts.active()]
     yield "build_info", {(__version__,): 1}
-    yield "bundle_info", {(board.bundle,): 1}
+    yield "bundle_info", {(service.bundle,): 1}
     yield "state", {(name,): name == state for name in get_args(State)}
-    yield "engine_up", {(): board.liveness == "running"}
+    yield "engine_up", {(): service.liveness == "running"}
     yield "problems", {(): len(problems)}
     yield "problem", {(name,): 1 for name in problems}
     yield "active_alerts", {(name,): sum(a.severity == name for a in active) for name in SEVERITY_RANK}
     yield "alert_active", dict(Counter((a.severity, a.subsystem, a.kind) for a in active))
-    yield "alerts_total", {(name,): board.raised[name] for name in SEVERITY_RANK}
+    yield "alerts_total", {(name,): service.raised[name] for name in SEVERITY_RANK}
     yield "link_up", {(): link.up}
     yield "link_messages_total", {(): link.messages}
     yield "link_lost_messages_total", {(): link.lost_messages}
@@ -94,13 +94,13 @@ def _readings(board: Board) -> Iterator[Reading]:
     yield "scoring_skipped_total", {(): scoring.skipped}
     yield "scoring_lag_seconds", {(): scoring.lag_s}
     yield "process_cpu_seconds_total", {(): time.process_time()}
-    if board.status is not None:
-        yield from _vehicle_readings(board, board.status)
+    if service.status is not None:
+        yield from _vehicle_readings(service, service.status)
 
 
-def _vehicle_readings(board: Board, status: Status) -> Iterator[Reading]:
-    fitted = {name: watch for name, watch in live_watches(board).items() if watch.applies}
-    yield "vehicle_info", {(board.vehicle, status.airframe, status.firmware): 1}
+def _vehicle_readings(service: ServiceState, status: Status) -> Iterator[Reading]:
+    fitted = {name: watch for name, watch in live_watches(service).items() if watch.applies}
+    yield "vehicle_info", {(service.vehicle, status.airframe, status.firmware): 1}
     yield "armed", {(): status.airborne if status.armed is None else status.armed}
     yield "airborne", {(): status.airborne}
     yield "score", {(name,): round(watch.score, 3) for name, watch in fitted.items()}

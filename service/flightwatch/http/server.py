@@ -1,4 +1,4 @@
-"""Serve a board over HTTP from a thread that sleeps until a request or an alert comes."""
+"""Serve the state over HTTP from a thread that sleeps until a request or an alert comes."""
 
 import asyncio
 import ipaddress
@@ -16,16 +16,16 @@ import click
 import uvicorn
 
 from flightwatch.errors import FlightwatchError
-from flightwatch.http.access import Gate, own_token, read_token
+from flightwatch.http.access import AuthMiddleware, own_token, read_token
 from flightwatch.http.api import create_api
-from flightwatch.http.board import Board
 from flightwatch.http.connections import MAX_CONNECTIONS, connection_class, tune
+from flightwatch.http.state import ServiceState
 from flightwatch.http.stream import AlertStreams
 
 
 @contextmanager
 def serve(
-    board: Board, listen: tuple[str, int], token_file: Path | None = None, open_access: bool = False
+    service: ServiceState, listen: tuple[str, int], token_file: Path | None = None, open_access: bool = False
 ) -> Iterator[str]:
     """Yields the page's address, and says on standard error where that is."""
     if token_file and open_access:
@@ -35,13 +35,15 @@ def serve(
         address, port = listener.getsockname()[:2]
         bound = ipaddress.ip_address(address)
         if not (token or open_access or bound.is_loopback):
-            token, token_file = own_token(board)
+            token, token_file = own_token(service)
         host = socket.gethostname() if bound.is_unspecified else listen[0]
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
-        streams = AlertStreams(board.alerts)
-        app = Gate(create_api(board, streams, token), token, local_only=not (token or open_access))
-        server = _Server(app, streams, board)
+        streams = AlertStreams(service.alerts)
+        app = AuthMiddleware(
+            create_api(service, streams, token), token, local_only=not (token or open_access)
+        )
+        server = _Server(app, streams, service)
         thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
         thread.start()
         try:
@@ -80,12 +82,12 @@ def _greeting(url: str, token: str | None, token_file: Path | None) -> str:
 
 
 class _Server(uvicorn.Server):
-    def __init__(self, app: Gate, streams: AlertStreams, board: Board) -> None:
+    def __init__(self, app: AuthMiddleware, streams: AlertStreams, service: ServiceState) -> None:
         logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # a client's mistakes are not news
         config = uvicorn.Config(
             app,
             loop="asyncio",
-            http=connection_class(board),
+            http=connection_class(service),
             ws="none",
             lifespan="off",
             interface="asgi3",

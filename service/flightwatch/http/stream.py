@@ -1,4 +1,4 @@
-"""Changes of alerts as server-sent events. A client is only a position in the ledger, so none has a queue."""
+"""Changes of alerts as server-sent events. A client is only a position in the feed, so none has a queue."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -7,16 +7,16 @@ from contextlib import suppress
 from starlette.responses import JSONResponse, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from flightwatch.http.ledger import Change, Ledger
+from flightwatch.http.alert_feed import AlertFeed, Change
 
 MAX_STREAMS = 64
 KEEP_ALIVE_S = 15.0
 
 
 class AlertStreams:
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, feed: AlertFeed) -> None:
         self.clients = 0
-        self._ledger = ledger
+        self._feed = feed
         self._sleepers: set[asyncio.Event] = set()
         self._ended = False
 
@@ -26,14 +26,14 @@ class AlertStreams:
 
     async def events(self, after: int | None) -> AsyncIterator[str]:
         loop = asyncio.get_running_loop()
-        self._ledger.on_change = lambda: self._wake_from_thread(loop)
-        position = self._ledger.revision if after is None else after
+        self._feed.on_change = lambda: self._wake_from_thread(loop)
+        position = self._feed.revision if after is None else after
         # An id at once, so that a client which loses the link before any alert can resume too.
         yield "retry: 1000\n" + (f"id: {position}\n\n" if after is None else "\n")
         while True:
-            changes = self._ledger.recent_changes(position)
+            changes = self._feed.recent_changes(position)
             if changes is None:
-                changes, position = await asyncio.to_thread(self._ledger.catch_up, position)
+                changes, position = await asyncio.to_thread(self._feed.catch_up, position)
                 yield "".join(map(_event, changes))
             elif changes:
                 position = changes[-1].entry.revision
@@ -42,7 +42,7 @@ class AlertStreams:
                 return
             else:
                 await self._sleep()
-                if position == self._ledger.revision:
+                if position == self._feed.revision:
                     yield ": keep-alive\n\n"
 
     async def _sleep(self) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from flightwatch import __version__
-from flightwatch.archive import Outcome
+from flightwatch.archive import FileResult
 from flightwatch.errors import FlightwatchError
 from flightwatch.http.documents import alert_detail, shortened, to_json
 from flightwatch.replay import Replay
@@ -24,7 +24,7 @@ def check_destination(path: Path) -> None:
         raise FlightwatchError(f"cannot write {path}: {path.parent} is not a writable folder")
 
 
-def write_report(path: Path, outcomes: Sequence[Outcome]) -> None:
+def write_report(path: Path, outcomes: Sequence[FileResult]) -> None:
     flights = sorted((flight for outcome in outcomes for flight in _flights(outcome)), key=_rank)
     page = html.document("report.js", to_json({"version": __version__, "flights": flights}))
     try:
@@ -33,7 +33,7 @@ def write_report(path: Path, outcomes: Sequence[Outcome]) -> None:
         raise FlightwatchError(f"cannot write {path}: {error.strerror}") from error
 
 
-def _flights(outcome: Outcome) -> list[dict[str, Any]]:
+def _flights(outcome: FileResult) -> list[dict[str, Any]]:
     if outcome.replays:
         return [{"file": outcome.file, **_flight(result)} for result in outcome.replays]
     verdict = {"state": "unreadable", "summary": outcome.error} if outcome.error else vars(NO_TELEMETRY)

@@ -10,7 +10,7 @@ from flightwatch.alerts.alert import Alert
 from flightwatch.reports.verdict import NO_TELEMETRY, State, Verdict, is_covered, of_replay
 
 if TYPE_CHECKING:
-    from flightwatch.archive import Outcome
+    from flightwatch.archive import FileResult
     from flightwatch.replay import Replay
 
 SHOWN_CHANNELS = 4
@@ -59,7 +59,7 @@ def recording_text(file: str, replays: Sequence["Replay"]) -> str:
     return "\n".join(f"{name}: " + "\n".join(_vehicle_lines(result)) for result in replays)
 
 
-def archive_text(outcomes: Sequence["Outcome"]) -> str:
+def archive_text(outcomes: Sequence["FileResult"]) -> str:
     """How many files there are of each verdict. A file counts as its worst vehicle."""
     counts: Counter[str] = Counter()
     for outcome in outcomes:

@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from flightwatch.config import Config
-from flightwatch.http.board import Board
+from flightwatch.http.state import ServiceState
 from flightwatch.inference.bundle import Bundle
 from flightwatch.runtime.runner import Runner
 from flightwatch.runtime.source import LiveSource
@@ -23,7 +23,7 @@ class Findings:
 def run_bench_test(
     source: LiveSource, bundle: Bundle, config: Config, seconds: float, passive: bool
 ) -> Findings:
-    with Board(None, bundle.name) as board:
+    with ServiceState(None, bundle.name) as board:
         runner = Runner(source, board, bundle, config)
         started_at = unsteady_at = time.monotonic()
         while (now_s := time.monotonic()) - started_at < seconds and now_s - unsteady_at < _STEADY_S:
@@ -36,7 +36,7 @@ def run_bench_test(
         return findings
 
 
-def _review_telemetry(source: LiveSource, board: Board, findings: Findings) -> None:
+def _review_telemetry(source: LiveSource, board: ServiceState, findings: Findings) -> None:
     status, link, lines = board.status, board.link, findings.lines
     if status is None or not link.up:
         if "link" not in board.problems:

@@ -1,10 +1,10 @@
-"""The board as the statuses of a ROS `diagnostic_msgs/DiagnosticArray`."""
+"""The service's state as the statuses of a ROS `diagnostic_msgs/DiagnosticArray`."""
 
 from dataclasses import dataclass
 
 from flightwatch.alerts.alert import Alert
-from flightwatch.http.board import Board
 from flightwatch.http.documents import live_verdict, live_watches
+from flightwatch.http.state import ServiceState
 from flightwatch.reports.verdict import by_alarms
 
 NAME = "flightwatch"
@@ -22,12 +22,12 @@ class Diagnostic:
     values: dict[str, str]
 
 
-def diagnostics(board: Board) -> list[Diagnostic]:
+def diagnostics(service: ServiceState) -> list[Diagnostic]:
     """One for the whole, then one for each subsystem that the vehicle has."""
-    whole = live_verdict(board)
-    found = [Diagnostic(_LEVELS[whole.state], NAME, whole.summary, board.vehicle, board.problems)]
-    active = [entry.alert for entry in board.alerts.active()]
-    for name, watch in live_watches(board).items():
+    whole = live_verdict(service)
+    found = [Diagnostic(_LEVELS[whole.state], NAME, whole.summary, service.vehicle, service.problems)]
+    active = [entry.alert for entry in service.alerts.active()]
+    for name, watch in live_watches(service).items():
         own = [alert for alert in active if alert.subsystem == name]
         if verdict := by_alarms(own):
             alarm = next(alert for alert in own if alert.message == verdict.summary)
@@ -37,7 +37,7 @@ def diagnostics(board: Board) -> list[Diagnostic]:
             message = ": ".join(filter(None, (watch.state.replace("_", " "), watch.reason)))
         else:
             continue
-        found.append(Diagnostic(level, f"{NAME}: {name}", message, board.vehicle, values))
+        found.append(Diagnostic(level, f"{NAME}: {name}", message, service.vehicle, values))
     return found
 
 

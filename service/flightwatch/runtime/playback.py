@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping
 
 from flightwatch.errors import SourceError
-from flightwatch.http.board import LinkStats
+from flightwatch.http.state import LinkStats
 from flightwatch.runtime.source import LiveSource, Reading
 from flightwatch.telemetry.clock import LARGEST_STEP_S
 from flightwatch.telemetry.samples import Batch, Sample

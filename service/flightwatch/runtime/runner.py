@@ -10,7 +10,7 @@ from dataclasses import replace
 from flightwatch.alerts.alert import Alert, AlertEvent
 from flightwatch.config import Config
 from flightwatch.engine import LINK_TIMEOUT_S, Engine
-from flightwatch.http.board import Board
+from flightwatch.http.state import ServiceState
 from flightwatch.inference.bundle import Bundle
 from flightwatch.runtime.pacing import Pacer
 from flightwatch.runtime.recorder import Recorder
@@ -38,7 +38,7 @@ class Runner:
     def __init__(
         self,
         source: LiveSource,
-        board: Board,
+        board: ServiceState,
         bundle: Bundle,
         config: Config,
         *,

@@ -17,7 +17,7 @@ import click
 
 from flightwatch.alerts.alert import AlertEvent
 from flightwatch.errors import BundleError
-from flightwatch.http.board import Board
+from flightwatch.http.state import ServiceState
 from flightwatch.inference.bundle import Bundle, load_bundle
 from flightwatch.reports.table import alert_row
 from flightwatch.runtime import memory
@@ -32,7 +32,7 @@ def default_state() -> Path:
 
 
 @contextmanager
-def open_board(state: Path, model: Path | None) -> Iterator[tuple[Board, Bundle]]:
+def open_board(state: Path, model: Path | None) -> Iterator[tuple[ServiceState, Bundle]]:
     """Neither a bad custom bundle nor a state folder that we cannot have keeps detection from starting."""
     problems = {}
     try:
@@ -47,7 +47,7 @@ def open_board(state: Path, model: Path | None) -> Iterator[tuple[Board, Bundle]
             problems["state"] = (
                 f"Nothing is stored: another flightwatch has {state}; give this one its own --state"
             )
-        board = stack.enter_context(Board(state if ours else None, bundle.name))
+        board = stack.enter_context(ServiceState(state if ours else None, bundle.name))
         for name, text in problems.items():
             board.set_problem(name, text)
         yield board, bundle

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from flightwatch.http.board import Board, LinkStats
+from flightwatch.http.state import LinkStats, ServiceState
 from flightwatch.runtime.statustext import PilotText
 from flightwatch.telemetry.samples import Batch
 
@@ -64,7 +64,7 @@ class LiveSource(ABC):
     def tell(self, text: PilotText) -> None:  # noqa: B027 (optional)
         """Send a text to the pilot."""
 
-    def report(self, board: Board, now_s: float) -> None:  # noqa: B027 (optional)
+    def report(self, board: ServiceState, now_s: float) -> None:  # noqa: B027 (optional)
         """Show the far side that we are alive. Called twice a second, and only while the engine works."""
 
     def close(self) -> None:  # noqa: B027 (optional)

@@ -7,7 +7,7 @@ from pymavlink.dialects.v20 import ardupilotmega as dialect
 
 from flightwatch.config import Config
 from flightwatch.errors import SourceError
-from flightwatch.http.board import Board, LinkStats
+from flightwatch.http.state import LinkStats, ServiceState
 from flightwatch.runtime.mavlink import wire
 from flightwatch.runtime.mavlink.advice import advise
 from flightwatch.runtime.mavlink.inbox import Inbox
@@ -92,7 +92,7 @@ class MavlinkLink(LiveSource):
     def tell(self, text: PilotText) -> None:
         self._steward.tell(text)
 
-    def report(self, board: Board, now_s: float) -> None:
+    def report(self, board: ServiceState, now_s: float) -> None:
         self._logbook.settle()
         self._steward.tend(now_s, caught_up=self._inbox.is_empty)
         transport, roster = self._transport, self._roster

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from flightwatch.config import Config
-from flightwatch.http.board import Board, LinkStats
+from flightwatch.http.state import LinkStats, ServiceState
 from flightwatch.runtime.diagnostics import NAME, diagnostics
 from flightwatch.runtime.ros.finder import DIAGNOSTICS, Finder
 from flightwatch.runtime.ros.graph import Graph, Received, message_class
@@ -86,7 +86,7 @@ class RosNode(LiveSource):
         message.header.stamp = self._graph.stamp()
         self._finder.to_pilot.publish(message)
 
-    def report(self, board: Board, now_s: float) -> None:
+    def report(self, board: ServiceState, now_s: float) -> None:
         finder = self._finder
         board.set_problem("link", f"ROS: {finder.trouble}" if finder.trouble else None)
         names = ", ".join([finder.vehicle, *finder.rivals])
@@ -101,7 +101,7 @@ class RosNode(LiveSource):
         self._finder.close()
         self._graph.close()
 
-    def _publish_diagnostics(self, board: Board) -> None:
+    def _publish_diagnostics(self, board: ServiceState) -> None:
         array, status, pair = (
             message_class(f"diagnostic_msgs/{name}")
             for name in ("DiagnosticArray", "DiagnosticStatus", "KeyValue")

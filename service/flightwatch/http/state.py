@@ -11,7 +11,7 @@ from typing import Literal
 from flightwatch.alerts.alert import AlertEvent, Severity
 from flightwatch.alerts.store import STORE_FILE, AlertStore
 from flightwatch.decision.status import Status
-from flightwatch.http.ledger import Ledger
+from flightwatch.http.alert_feed import AlertFeed
 
 RECORDINGS_FOLDER = "recordings"
 DEAD_AFTER_S = 5.0
@@ -43,12 +43,12 @@ class Scoring:
     lag_s: float = 0.0
 
 
-class Board:
+class ServiceState:
     """One thread posts, and any may read. Each posted value is replaced whole, never changed in place."""
 
-    def __init__(self, state: Path | None, bundle: str, vehicle: str = "") -> None:
-        """With no `state` folder, alerts are kept in memory only."""
-        self.state = state
+    def __init__(self, folder: Path | None, bundle: str, vehicle: str = "") -> None:
+        """With no state `folder`, alerts are kept in memory only."""
+        self.folder = folder
         self.bundle = bundle
         self.vehicle = vehicle
         self.link = LinkStats()
@@ -62,9 +62,9 @@ class Board:
         self._problems: dict[str, str] = {}
         self._beat_at: float | None = None
         self._stopped = False
-        self.alerts = Ledger(AlertStore(state / STORE_FILE) if state else None, self.set_problem)
+        self.alerts = AlertFeed(AlertStore(folder / STORE_FILE) if folder else None, self.set_problem)
 
-    def __enter__(self) -> "Board":
+    def __enter__(self) -> "ServiceState":
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -128,4 +128,4 @@ class Board:
 
     @property
     def recordings(self) -> Path | None:
-        return self.state / RECORDINGS_FOLDER if self.state else None
+        return self.folder / RECORDINGS_FOLDER if self.folder else None

@@ -30,7 +30,7 @@ class Change:
     entry: Entry
 
 
-class Ledger:
+class AlertFeed:
     def __init__(self, store: AlertStore | None, set_problem: Callable[[str, str | None], None]) -> None:
         self.on_change: Callable[[], None] = lambda: None
         """Called, on any thread, when there are new changes to read."""
