@@ -57,6 +57,7 @@ def test_a_missing_recording_gives_one_line_and_no_figures(tmp_path):
         (HEADER + "a,a,none,,,-5\n", "airborne_s is '-5'"),
         (HEADER, "lists no recording"),
         (HEADER + "a,a,motor,engine,1,2\n", "'engine' is not one of"),
+        ("file,fault,ignore\na,none,yes\n", "ignore 'yes' is not one of"),
         (HEADER + 'a,a,motor,imu,"1,5",2\n', "line 2: onset_s"),
         (HEADER + "a,a,motor,imu,1,5,2\n", "more cells"),
     ],

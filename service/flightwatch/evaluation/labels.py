@@ -16,7 +16,7 @@ HEALTHY = "none"
 UNKNOWN = "unknown"
 _REQUIRED_COLUMNS = ("file", "fault")
 _TIME_COLUMNS = ("onset_s", "airborne_s", "by_s", "impact_s", "autopilot_delay_s")
-_COLUMNS = (*_REQUIRED_COLUMNS, "subsystem", "group", *_TIME_COLUMNS)
+_COLUMNS = (*_REQUIRED_COLUMNS, "subsystem", "ignore", "group", *_TIME_COLUMNS)
 _TIME_WORD = r"(_(time|time_s|at|sec|secs|seconds|ms|min))?"
 _SEPARATORS = ",;\t"
 
@@ -36,6 +36,8 @@ class Label:
     autopilot_delay_s: float | None
     columns: dict[str, str]
     """The whole row, as text."""
+    ignored: tuple[str, ...] = ()
+    """Subsystems with a standing fault of their own. Their alarms are neither false nor finds."""
 
     @property
     def is_faulty(self) -> bool:
@@ -99,22 +101,26 @@ def _label(cells: dict[str, str], folder: Path, where: str) -> Label:
             pass
         raise FlightwatchError(f"{where}: {column} is {text!r}; write seconds, such as 12.5")
 
+    def subsystems(column: str) -> tuple[str, ...]:
+        names = tuple(cells.get(column, "").lower().replace("|", " ").split())
+        for name in names:
+            if name not in SUBSYSTEMS:
+                raise FlightwatchError(f"{where}: {column} {name!r} is not one of {', '.join(SUBSYSTEMS)}")
+        return names
+
     for column in _REQUIRED_COLUMNS:
         if not cells[column]:
             raise FlightwatchError(f"{where}: {column} is empty")
-    subsystems = tuple(cells.get("subsystem", "").lower().replace("|", " ").split())
-    for subsystem in subsystems:
-        if subsystem not in SUBSYSTEMS:
-            raise FlightwatchError(f"{where}: {subsystem!r} is not one of {', '.join(SUBSYSTEMS)}")
     return Label(
         path=folder / cells["file"],
         group=cells.get("group") or cells["file"],
         fault=cells["fault"].lower(),
-        subsystems=subsystems,
+        subsystems=subsystems("subsystem"),
         onset_s=seconds("onset_s"),
         airborne_s=seconds("airborne_s"),
         by_s=seconds("by_s"),
         impact_s=seconds("impact_s"),
         autopilot_delay_s=seconds("autopilot_delay_s"),
         columns=cells,
+        ignored=subsystems("ignore"),
     )

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from flightwatch.evaluation.labels import Label
-from flightwatch.evaluation.scoring import Outcome, score, summarize
+from flightwatch.evaluation.scoring import FlightScore, score, summarize
 from flightwatch.replay import Replay
 from flightwatch.reports.table import printable
 from flightwatch.telemetry.streams import SUBSYSTEMS
@@ -15,7 +15,7 @@ from flightwatch.telemetry.streams import SUBSYSTEMS
 
 @dataclass(frozen=True)
 class Scored:
-    outcome: Outcome
+    score: FlightScore
     airborne_s: float
     watched_s: dict[str, float]
 
@@ -29,24 +29,25 @@ def score_replays(label: Label, replays: Sequence[Replay]) -> Scored:
         if name != "link"
     }
     alerts = [alert for result in replays for alert in result.alerts]
-    return Scored(score(label, alerts, airborne_s), airborne_s, dict(watched_s.items()))
+    flights = [flight for result in replays for flight in result.history.flights]
+    return Scored(score(label, alerts, flights), airborne_s, dict(watched_s.items()))
 
 
 def build_report(scored: Sequence[Scored]) -> dict[str, Any]:
-    outcomes = [each.outcome for each in scored]
+    scores = [each.score for each in scored]
     by_fault = defaultdict(list)
-    for outcome in outcomes:
-        by_fault[outcome.label.fault].append(outcome)
+    for flight in scores:
+        by_fault[flight.label.fault].append(flight)
     return {
-        "overall": asdict(summarize(outcomes)),
+        "overall": asdict(summarize(scores)),
         "by_fault": {fault: asdict(summarize(own)) for fault, own in sorted(by_fault.items())},
-        "autopilot": _beside_autopilot(outcomes),
+        "autopilot": _beside_autopilot(scores),
         "airborne_s": sum(each.airborne_s for each in scored),
         "watched_s": {
             name: sum(each.watched_s[name] for each in scored)
             for name in (scored[0].watched_s if scored else ())
         },
-        "recordings": [_recording(outcome) for outcome in outcomes],
+        "recordings": [_recording(flight) for flight in scores],
     }
 
 
@@ -58,7 +59,7 @@ def report_text(report: dict[str, Any]) -> str:
     ]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
-    lines += ["", f"Healthy time: {report['overall']['healthy_hours']:.2f} h"]
+    lines += ["", f"Healthy time in the air: {report['overall']['healthy_hours']:.2f} h"]
     if (autopilot := report["autopilot"]) and autopilot["both"]:
         lines.append(
             f"The autopilot complained of {autopilot['found']}. Of the {autopilot['both']} that both found, "
@@ -80,8 +81,8 @@ def report_text(report: dict[str, Any]) -> str:
     return "\n".join(map(printable, lines))
 
 
-def _beside_autopilot(outcomes: Sequence[Outcome]) -> dict[str, Any] | None:
-    its = [(outcome.label.autopilot_delay_s, outcome.delay_s) for outcome in outcomes]
+def _beside_autopilot(scores: Sequence[FlightScore]) -> dict[str, Any] | None:
+    its = [(flight.label.autopilot_delay_s, flight.delay_s) for flight in scores]
     found = [(theirs, ours) for theirs, ours in its if theirs is not None]
     both = [(theirs, ours) for theirs, ours in found if ours is not None]
     if not found:
@@ -94,17 +95,17 @@ def _beside_autopilot(outcomes: Sequence[Outcome]) -> dict[str, Any] | None:
     }
 
 
-def _recording(outcome: Outcome) -> dict[str, Any]:
-    label = outcome.label
+def _recording(flight: FlightScore) -> dict[str, Any]:
+    label = flight.label
     return {
         "file": label.columns["file"],
         "group": label.group,
         "fault": label.fault,
-        "found": outcome.finder is not None if label.is_faulty else None,
-        "named": outcome.is_named if outcome.finder and label.subsystems else None,
-        "delay_s": outcome.delay_s,
-        "alert": outcome.finder and outcome.finder.to_json(),
-        "false_alarms": [alarm.to_json() for alarm in outcome.false_alarms],
+        "found": flight.finder is not None if label.is_faulty else None,
+        "named": flight.is_named if flight.finder and label.subsystems else None,
+        "delay_s": flight.delay_s,
+        "alert": flight.finder and flight.finder.to_json(),
+        "false_alarms": [alarm.to_json() for alarm in flight.false_alarms],
     }
 
 

@@ -1,5 +1,6 @@
 """The scoring rules: which alarm finds a fault, and which is false."""
 
+import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ PRECURSOR_S = 10.0
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FlightScore:
     """How one recording's alerts stand against its label."""
 
     label: Label
@@ -40,38 +41,45 @@ class Figures:
     false_alarms_an_hour: float | None
 
 
-def score(label: Label, alerts: Sequence[Alert], airborne_s: float) -> Outcome:
-    """`airborne_s` is the replay's own count, used where a healthy flight's label gives none."""
-    alarms = sorted((alert for alert in alerts if alert.is_alarm), key=lambda alert: alert.raised_s)
+def score(label: Label, alerts: Sequence[Alert], flights: Sequence[tuple[float, float]]) -> FlightScore:
+    """`flights` holds each take-off and landing, as `History.flights` does. It sets the healthy time."""
+    alarms = [alert for alert in alerts if alert.is_alarm and alert.subsystem not in label.ignored]
+    alarms.sort(key=lambda alert: alert.raised_s)
     if label.fault == HEALTHY:
-        return Outcome(
-            label, None, None, alarms, airborne_s if label.airborne_s is None else label.airborne_s
-        )
+        healthy_s = _airborne_s(flights, math.inf) if label.airborne_s is None else label.airborne_s
+        return FlightScore(label, None, None, alarms, healthy_s)
     if not label.is_faulty:
-        return Outcome(label, None, None, [], 0.0)
+        return FlightScore(label, None, None, [], 0.0)
     onset_s = label.onset_s
     if label.by_s is not None:
         earliest = -PRECURSOR_S + (label.by_s if onset_s is None else onset_s)
         finders = [alarm for alarm in alarms if earliest <= alarm.raised_s <= label.by_s]
-        return Outcome(label, next(iter(finders), None), None, [], 0.0)
+        return FlightScore(label, next(iter(finders), None), None, [], 0.0)
     early = [alarm for alarm in alarms if onset_s is not None and alarm.raised_s < onset_s - LABEL_LAG_S]
     finder = next(iter(alarms[len(early) :]), None)
     if finder is not None and label.impact_s is not None and finder.raised_s > label.impact_s:
         finder = None
     delay_s = None if finder is None or onset_s is None else max(0.0, round(finder.raised_s - onset_s, 3))
-    return Outcome(label, finder, delay_s, early, onset_s or 0.0)
+    healthy_s = 0.0 if onset_s is None else _airborne_s(flights, onset_s)
+    if label.airborne_s is not None:
+        healthy_s = min(healthy_s, label.airborne_s)
+    return FlightScore(label, finder, delay_s, early, healthy_s)
 
 
-def summarize(outcomes: Sequence[Outcome]) -> Figures:
-    found = [outcome for outcome in outcomes if outcome.finder is not None]
-    delays = [outcome.delay_s for outcome in found if outcome.delay_s is not None]
-    false_alarms = sum(len(outcome.false_alarms) for outcome in outcomes)
-    hours = sum(outcome.healthy_s for outcome in outcomes) / 3600
+def _airborne_s(flights: Sequence[tuple[float, float]], until_s: float) -> float:
+    return sum(max(0.0, min(landing_s, until_s) - take_off_s) for take_off_s, landing_s in flights)
+
+
+def summarize(scores: Sequence[FlightScore]) -> Figures:
+    found = [each for each in scores if each.finder is not None]
+    delays = [each.delay_s for each in found if each.delay_s is not None]
+    false_alarms = sum(len(each.false_alarms) for each in scores)
+    hours = sum(each.healthy_s for each in scores) / 3600
     return Figures(
-        faults=sum(outcome.label.is_faulty for outcome in outcomes),
+        faults=sum(each.label.is_faulty for each in scores),
         found=len(found),
-        nameable=sum(bool(outcome.label.subsystems) for outcome in found),
-        named=sum(outcome.is_named for outcome in found),
+        nameable=sum(bool(each.label.subsystems) for each in found),
+        named=sum(each.is_named for each in found),
         median_delay_s=round(statistics.median(delays), 3) if delays else None,
         mean_delay_s=round(statistics.mean(delays), 3) if delays else None,
         false_alarms=false_alarms,

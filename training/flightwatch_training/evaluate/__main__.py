@@ -59,7 +59,7 @@ def main(data: Path, out: Path, count: int, seed: int, effort: float, compare: b
 
             others = comparison.compare(folds, data)
             for name, own in sets.items():
-                table = {"flightwatch": [each.outcome for each in scored[name]]}
+                table = {"flightwatch": [each.score for each in scored[name]]}
                 table |= {
                     other: [each for each in all_sets if each.label in own]
                     for other, all_sets in others.items()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from flightwatch.config import Config
 from flightwatch.evaluation.labels import Label
-from flightwatch.evaluation.scoring import Outcome, score, summarize
+from flightwatch.evaluation.scoring import FlightScore, score, summarize
 from flightwatch.history import Grid
 from flightwatch.inference.bundle import Bundle
 from flightwatch.replay import replay_batches
@@ -26,9 +26,9 @@ _KINDS = {
 _KIND_OF_FAULT = {fault: kind for kind, faults in _KINDS.items() for fault in faults}
 
 
-def compare(folds: Sequence[Fold], data: Path) -> dict[str, list[Outcome]]:
+def compare(folds: Sequence[Fold], data: Path) -> dict[str, list[FlightScore]]:
     """The outcomes of every detector but the whole of flightwatch."""
-    outcomes: dict[str, list[Outcome]] = defaultdict(list)
+    outcomes: dict[str, list[FlightScore]] = defaultdict(list)
     grids: dict[Path, Grid] = {}
     for fold in folds:
         without_wtdan = replace(fold.bundle, classifier=None)
@@ -53,11 +53,11 @@ def compare(folds: Sequence[Fold], data: Path) -> dict[str, list[Outcome]]:
                 for label in fold.tested:
                     if _family(label, data) == family:
                         raised = alarms(scorer(grids[label.path]), threshold) if label.path in grids else []
-                        outcomes[name].append(score(label, raised, 0.0))
+                        outcomes[name].append(score(label, raised, ()))
     return outcomes
 
 
-def comparison_table(outcomes: dict[str, list[Outcome]]) -> str:
+def comparison_table(outcomes: dict[str, list[FlightScore]]) -> str:
     header = (
         "detector",
         "found",
@@ -72,12 +72,12 @@ def comparison_table(outcomes: dict[str, list[Outcome]]) -> str:
     return markdown_table(header, (_row(name, own) for name, own in outcomes.items()))
 
 
-def _ablate(label: Label, variants: dict[str, Bundle]) -> Iterator[tuple[str, Outcome, Grid | None]]:
+def _ablate(label: Label, variants: dict[str, Bundle]) -> Iterator[tuple[str, FlightScore, Grid | None]]:
     batches = list(read_recording(label.path, Config()))
     for name, bundle in variants.items():
         replays = replay_batches(batches, bundle, Config(), keep_grid=bundle.autoencoder is None)
         alerts = [alert for result in replays for alert in result.alerts]
-        yield name, score(label, alerts, 0.0), replays[0].history.grid if replays else None
+        yield name, score(label, alerts, ()), replays[0].history.grid if replays else None
 
 
 def _family(label: Label, data: Path) -> str:
@@ -86,7 +86,7 @@ def _family(label: Label, data: Path) -> str:
     return parts[0] if parts[0] == "field" else "/".join(parts[:2])
 
 
-def _row(name: str, outcomes: list[Outcome]) -> list[str]:
+def _row(name: str, outcomes: list[FlightScore]) -> list[str]:
     def seconds(value: float | None) -> str:
         return "-" if value is None else f"{value:.2f} s"
 
