@@ -12,6 +12,7 @@ from flightwatch.telemetry.streams import CHANNELS, CUSTOM_PREFIX, MAX_CUSTOM_CH
 
 Origin = Literal["mavlink", "ros", "ulog", "dataflash"]
 ORIGINS: tuple[Origin, ...] = get_args(Origin)
+WITNESSES = ("autopilot", "autoencoder")
 
 _FIELD_EXAMPLES: dict[Origin, str] = {
     "mavlink": "GENERATOR_STATUS.bus_voltage",
@@ -46,7 +47,7 @@ class Config:
     vehicle: str | None = None
     """The vehicle's name, in place of the one that the source gives."""
     muted: frozenset[str] = frozenset()
-    """Channels, streams and subsystems that raise nothing."""
+    """Channels, streams and subsystems that raise nothing, and `WITNESSES` that give no evidence."""
     sensitivity: Mapping[str, float] = field(default_factory=dict)
     """By subsystem. Scores are multiplied by it, so 2 halves the threshold."""
     custom_fields: tuple[CustomField, ...] = ()
@@ -54,6 +55,8 @@ class Config:
     """The user's topic, and the standard topic that it is read as."""
     msg_paths: tuple[Path, ...] = ()
     """Folders of ROS .msg files."""
+    facts: tuple[tuple[str, tuple[Any, ...]], ...] = ()
+    """The vehicle's build, as (a fact's name, its values). These outrank what a source says."""
 
     def fields_from(self, origin: Origin) -> list[CustomField]:
         return [custom for custom in self.custom_fields if custom.origin == origin]
@@ -121,7 +124,7 @@ def _vehicle(value: object) -> str:
 
 def _muted(value: object) -> frozenset[str]:
     names = _texts(value, "mute")
-    known = {*CHANNELS, *STREAMS, *SUBSYSTEMS}
+    known = {*CHANNELS, *STREAMS, *SUBSYSTEMS, *WITNESSES}
     for name in names:
         # A custom channel need not be declared here: a CSV file's columns are custom channels too.
         if name not in known and not name.startswith(CUSTOM_PREFIX):
