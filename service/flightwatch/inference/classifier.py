@@ -27,6 +27,17 @@ class FaultClassifier:
         self._session = session
         self._input = session.get_inputs()[0].name
 
+    def kind_of(
+        self,
+        readings: NDArray[np.floating],
+        period_s: float,
+        since_onset_s: float,
+        residual: NDArray[np.floating] | None,
+    ) -> tuple[str, float]:
+        """The kind of a blamed channel's fault and the confidence in it, or ("anomaly", 0.0)."""
+        (verdict,) = self.classify([readings])
+        return ("anomaly", 0.0) if verdict.kind == "normal" else (verdict.kind, verdict.confidence)
+
     def classify(self, samples: Sequence[NDArray[np.floating]]) -> list[Verdict]:
         """A verdict for each array: one channel's own samples, oldest first, at any rate and in any unit."""
         signals = [signal[np.isfinite(signal)] for signal in map(np.asarray, samples)]
