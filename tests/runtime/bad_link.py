@@ -4,9 +4,9 @@ from flightwatch.config import Config
 from flightwatch.http.state import ServiceState
 from flightwatch.inference.bundle import load_bundle
 from flightwatch.runtime.mavlink.link import MavlinkLink
-from flightwatch.runtime.mavlink.steward import LinkOptions
+from flightwatch.runtime.mavlink.policy import LinkOptions
 from flightwatch.runtime.runner import Runner
-from flightwatch.runtime.statustext import Announcer
+from flightwatch.runtime.statustext import PilotNotifier
 from tests.runtime.rig import Pipe
 
 
@@ -53,7 +53,7 @@ class Watcher:
         self.link = MavlinkLink(self.pipe, Config(), LinkOptions(passive=True))
         self.link.wait = lambda pause_s: None
         self._runner = Runner(
-            self.link, self.board, load_bundle(), Config(), announcer=Announcer(), on_events=self._note
+            self.link, self.board, load_bundle(), Config(), notifier=PilotNotifier(), on_events=self._note
         )
 
     def receive(self, frames, chance):

@@ -3,7 +3,7 @@
 from flightwatch.config import Config
 from flightwatch.http.state import ServiceState
 from flightwatch.runtime.mavlink.link import MavlinkLink
-from flightwatch.runtime.mavlink.steward import LinkOptions
+from flightwatch.runtime.mavlink.policy import LinkOptions
 from flightwatch.runtime.mavlink.transports import Transport
 
 FAST_SERIAL = 92160

@@ -67,8 +67,8 @@ def test_two_autopilots_silence_it_even_after_one_has_gone():
 def test_one_stray_heartbeat_silences_it_only_for_a_moment():
     rig = Rig(Autopilot()).run(5)
     rig.pipe.incoming.append(OTHER_AUTOPILOT)
-    assert "two autopilots" in rig.run(2).link.why_mute
-    assert not rig.run(6).link.why_mute and not rig.board.problems
+    assert "two autopilots" in rig.run(2).link.send_blocker
+    assert not rig.run(6).link.send_blocker and not rig.board.problems
 
 
 def test_a_pinned_autopilot_is_followed_whoever_spoke_first():

@@ -122,9 +122,9 @@ def test_unanswered_requests_are_reported_and_stay_rare():
 
 @given(st.floats(0, 20_000), st.sampled_from([3, 12]), st.sampled_from([1, 2, 20]), st.booleans())
 def test_shares_fit_any_budget(budget, firmware, vehicle_type, signed):
-    needs = rates.needs_of(firmware, vehicle_type)
+    needs = rates.wanted_messages(firmware, vehicle_type)
     sizes = {need.message: rates.frame_bytes(need.message, signed) for need in needs}
-    shares = rates.share_out(needs, sizes, budget)
+    shares = rates.allocate_rates(needs, sizes, budget)
     assert sum(rate * sizes[name] for name, rate in shares.items()) <= budget
     assert all(shares.get(need.message, 0) <= need.full_hz for need in needs)
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from flightwatch.alerts.alert import Alert, AlertEvent
 from flightwatch.decision.status import Watch
-from flightwatch.runtime.statustext import BLIND, BURST, CRITICAL, NOTICE, WARNING, Announcer, PilotText
+from flightwatch.runtime.statustext import BLIND, BURST, CRITICAL, NOTICE, WARNING, PilotNotifier, PilotText
 from flightwatch.telemetry.streams import SUBSYSTEMS
 
 MOTOR = Alert(
@@ -23,14 +23,14 @@ def watches(**states):
 
 class Pilot:
     def __init__(self):
-        self.announcer, self.now_s = Announcer(), 100.0
+        self.notifier, self.now_s = PilotNotifier(), 100.0
 
     def hear(self, seconds, *alerts, armed=True, covered=watches(), problems=()):  # noqa: B008
-        self.announcer.follow(AlertEvent("updated", alert) for alert in alerts)
+        self.notifier.follow(AlertEvent("updated", alert) for alert in alerts)
         heard = []
         for _ in range(round(seconds * 2)):
             self.now_s += 0.5
-            heard += self.announcer.texts(self.now_s, armed, covered, problems)
+            heard += self.notifier.texts(self.now_s, armed, covered, problems)
         return heard
 
 

@@ -9,7 +9,7 @@ import click
 from flightwatch.cli.options import GivenPath, NumberRange
 
 if TYPE_CHECKING:
-    from flightwatch.runtime.mavlink.steward import LinkOptions
+    from flightwatch.runtime.mavlink.policy import LinkOptions
 
 SOURCES = """\b
 SOURCE is one of
@@ -50,8 +50,8 @@ def link_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def read_link_options(
     passive: bool, system_id: int | None, budget: float | None, signing_key: Path | None
 ) -> "LinkOptions":
+    from flightwatch.runtime.mavlink.policy import LinkOptions
     from flightwatch.runtime.mavlink.signing import read_key
-    from flightwatch.runtime.mavlink.steward import LinkOptions
 
     key = read_key(signing_key) if signing_key else None
     return LinkOptions(passive, system_id, None if budget is None else budget * 1000, key)

@@ -58,17 +58,14 @@ def command(
     **link: Any,
 ) -> int:
     """Watch a vehicle until stopped, tell its pilot of faults, and serve the alerts."""
-    from flightwatch.runtime import memory
-
-    memory.be_frugal()
     from flightwatch.config import load_config
     from flightwatch.http.server import serve
     from flightwatch.runtime import service
     from flightwatch.runtime.recorder import Recorder
+    from flightwatch.runtime.recording_store import RecordingStore
     from flightwatch.runtime.runner import Runner
-    from flightwatch.runtime.shelf import Shelf
     from flightwatch.runtime.sources import open_source
-    from flightwatch.runtime.statustext import Announcer
+    from flightwatch.runtime.statustext import PilotNotifier
 
     config, options = load_config(config_path), read_link_options(**link)
     with ExitStack() as stack:
@@ -78,18 +75,18 @@ def command(
         stack.enter_context(serve(board, listen, token_file, open_access))
         recorder = None
         if record and source.recording_format and board.recordings:
-            shelf = Shelf(board.recordings, record_cap * 10**6, keep_free * 10**6)
+            store = RecordingStore(board.recordings, record_cap * 10**6, keep_free * 10**6)
             recorder = stack.enter_context(
-                closing(Recorder(shelf, source.recording_format, board.set_problem))
+                closing(Recorder(store, source.recording_format, board.set_problem))
             )
-        announcer = None if shadow else Announcer()
+        notifier = None if shadow else PilotNotifier()
         runner = Runner(
             source,
             board,
             bundle,
             config,
             recorder=recorder,
-            announcer=announcer,
+            notifier=notifier,
             on_events=service.log_events,
         )
         return service.run_until_stopped(runner)

@@ -14,7 +14,7 @@ _STEADY_S = 3.0  # of telemetry at its final rates
 
 
 @dataclass(frozen=True)
-class Findings:
+class BenchReport:
     lines: list[str]
     obstacles: list[str]
     """Why the vehicle is not ready."""
@@ -22,7 +22,7 @@ class Findings:
 
 def run_bench_test(
     source: LiveSource, bundle: Bundle, config: Config, seconds: float, passive: bool
-) -> Findings:
+) -> BenchReport:
     with ServiceState(None, bundle.name) as board:
         runner = Runner(source, board, bundle, config)
         started_at = unsteady_at = time.monotonic()
@@ -30,13 +30,13 @@ def run_bench_test(
             runner.step()
             if not (board.link.up and source.settled):
                 unsteady_at = now_s
-        findings = Findings([], list(board.problems.values()))
+        findings = BenchReport([], list(board.problems.values()))
         _review_telemetry(source, board, findings)
         _try_pilot_path(source, passive, findings)
         return findings
 
 
-def _review_telemetry(source: LiveSource, board: ServiceState, findings: Findings) -> None:
+def _review_telemetry(source: LiveSource, board: ServiceState, findings: BenchReport) -> None:
     status, link, lines = board.status, board.link, findings.lines
     if status is None or not link.up:
         if "link" not in board.problems:
@@ -60,8 +60,8 @@ def _review_telemetry(source: LiveSource, board: ServiceState, findings: Finding
         findings.obstacles.append(f"Not watched: {', '.join(unwatched)}")
 
 
-def _try_pilot_path(source: LiveSource, passive: bool, findings: Findings) -> None:
-    if not source.why_mute:
+def _try_pilot_path(source: LiveSource, passive: bool, findings: BenchReport) -> None:
+    if not source.send_blocker:
         source.tell(BENCH_TEST)
         findings.lines.append(f'Pilot     sent "{BENCH_TEST.text}"')
         findings.lines.append(
@@ -69,6 +69,6 @@ def _try_pilot_path(source: LiveSource, passive: bool, findings: Findings) -> No
         )
         time.sleep(0.2)  # for it to leave before the port closes
     elif passive or not source.has_pilot:
-        findings.lines.append(f"Pilot     not tested: {source.why_mute}")
+        findings.lines.append(f"Pilot     not tested: {source.send_blocker}")
     else:
-        findings.obstacles.append(f"The pilot cannot be told: {source.why_mute}")
+        findings.obstacles.append(f"The pilot cannot be told: {source.send_blocker}")

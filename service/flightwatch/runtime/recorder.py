@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from io import FileIO
 from pathlib import Path
 
-from flightwatch.runtime.shelf import Shelf
+from flightwatch.runtime.recording_store import RecordingStore
 from flightwatch.runtime.source import RecordingFormat
 
 MARGIN_S = 10.0
@@ -33,9 +33,12 @@ class _Flight:
 
 class Recorder:
     def __init__(
-        self, shelf: Shelf, file_format: RecordingFormat, set_problem: Callable[[str, str | None], None]
+        self,
+        store: RecordingStore,
+        file_format: RecordingFormat,
+        set_problem: Callable[[str, str | None], None],
     ) -> None:
-        self._shelf, self._format, self._set_problem = shelf, file_format, set_problem
+        self._store, self._format, self._set_problem = store, file_format, set_problem
         self._lead_in: deque[tuple[float, bytes]] = deque()
         self._lead_in_bytes = 0
         self._time_s = self._active_at = 0.0
@@ -114,8 +117,8 @@ class Recorder:
     def _try_disk(self) -> None:
         """So that a disk that cannot take a flight is known before the flight."""
         try:
-            path = self._shelf.new_path(self._format.suffix)
-            self._shelf.make_room(0, path)
+            path = self._store.new_path(self._format.suffix)
+            self._store.make_room(0, path)
             if not os.access(path.parent, os.W_OK):
                 raise PermissionError(0, "the folder is read-only")
         except OSError as error:
@@ -131,29 +134,28 @@ class Recorder:
                 self._append(flight, data)
                 self._set_problem("recording", None)
             if flight.alarm:
-                flight.paths = [self._shelf.mark_alarm(path) for path in flight.paths]
+                flight.paths = [self._store.mark_alarm(path) for path in flight.paths]
         except OSError as error:
             self._close_file()  # its last record may be torn, so nothing more goes after it
             self._complain(error)
 
     def _append(self, flight: _Flight, records: bytes) -> None:
         data = self._format.pack(records)
-        largest = min(_LARGEST_FILE_BYTES, self._shelf.cap_bytes // 4)
+        largest = min(_LARGEST_FILE_BYTES, self._store.cap_bytes // 4)
         if self._file is not None and (
             self._file.tell() + len(data) > largest or not flight.paths[-1].exists()
         ):
             self._close_file()
-        path = flight.paths[-1] if self._file else self._shelf.new_path(self._format.suffix)
+        path = flight.paths[-1] if self._file else self._store.new_path(self._format.suffix)
         if self._file is None:
             data = self._format.header(records) + data
         if len(data) > self._room_bytes:
             wanted = max(len(data), min(_ROOM_STEP_BYTES, largest // 4))
-            self._shelf.make_room(wanted, path)
+            self._store.make_room(wanted, path)
             self._room_bytes = wanted
         if self._file is None:
-            self._file = FileIO(path, "x")
+            self._file = self._store.create(path)
             flight.paths.append(path)
-            _sync_folder(path.parent)
         self._room_bytes -= len(data)
         while data:
             data = data[self._file.write(data) :]
@@ -168,13 +170,5 @@ class Recorder:
 
     def _complain(self, error: OSError) -> None:
         self._set_problem(
-            "recording", f"Flights are not being recorded: {self._shelf.folder}: {error.strerror}"
+            "recording", f"Flights are not being recorded: {self._store.folder}: {error.strerror}"
         )
-
-
-def _sync_folder(folder: Path) -> None:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -15,7 +15,7 @@ from flightwatch.inference.bundle import Bundle
 from flightwatch.runtime.pacing import Pacer
 from flightwatch.runtime.recorder import Recorder
 from flightwatch.runtime.source import LiveSource, Reading
-from flightwatch.runtime.statustext import STOPPED, Announcer
+from flightwatch.runtime.statustext import STOPPED, PilotNotifier
 
 BEHIND_S, CAUGHT_UP_S = 5.0, 1.0
 MAX_CRASHES = 3
@@ -43,12 +43,12 @@ class Runner:
         config: Config,
         *,
         recorder: Recorder | None = None,
-        announcer: Announcer | None = None,
+        notifier: PilotNotifier | None = None,
         on_events: Callable[[list[AlertEvent]], None] = lambda events: None,
     ) -> None:
-        """With no `announcer`, the pilot is told nothing."""
+        """With no `notifier`, the pilot is told nothing."""
         self._source, self._board, self._bundle, self._config = source, board, bundle, config
-        self._recorder, self._announcer, self._on_events = recorder, announcer, on_events
+        self._recorder, self._notifier, self._on_events = recorder, notifier, on_events
         self._engine: Engine | None = None
         self._pacer = Pacer()
         self._vehicle = ""
@@ -77,7 +77,7 @@ class Runner:
         self._record()
         if self._engine is not None:
             self._board.publish(self._engine.finish())
-        if self._announcer is not None and self._is_armed() and not self._source.why_mute:
+        if self._notifier is not None and self._is_armed() and not self._source.send_blocker:
             self._source.tell(STOPPED)
 
     def _take(self, reading: Reading, now_s: float) -> None:
@@ -92,7 +92,7 @@ class Runner:
         self._skipping = lag_s > (CAUGHT_UP_S if self._skipping else BEHIND_S)
         if self._skipping:
             self._board.add_scoring(0.0, lag_s, len(samples))
-            self._pass_through("behind", "Scoring fell behind, and skipped data to catch up", now_s)
+            self._set_passing_problem("behind", "Scoring fell behind, and skipped data to catch up", now_s)
             return
         if self._engine is None or reading.batch.vehicle != self._vehicle:
             self._drop_engine()
@@ -128,8 +128,8 @@ class Runner:
                 del self._open[alert.id]
             elif alert.is_alarm and self._recorder is not None:
                 self._recorder.mark_alarm()
-        if self._announcer is not None:
-            self._announcer.follow(events)
+        if self._notifier is not None:
+            self._notifier.follow(events)
         self._on_events(events)
 
     def _round(self, now_s: float) -> None:
@@ -154,9 +154,9 @@ class Runner:
                 self._publish(events)
         if self._recorder is not None and silent_s > _FLIGHT_OVER_S:
             self._recorder.end_flight()
-        if self._announcer is not None and not source.why_mute:
+        if self._notifier is not None and not source.send_blocker:
             watches = board.status.subsystems if board.status and board.link.up else None
-            for text in self._announcer.texts(now_s, self._is_armed(), watches, problems):
+            for text in self._notifier.texts(now_s, self._is_armed(), watches, problems):
                 source.tell(text)
         board.beat()
 
@@ -168,7 +168,7 @@ class Runner:
         offset_s = time.time() - time.monotonic()
         jump_s, self._clock_offset_s = offset_s - self._clock_offset_s, offset_s
         if abs(jump_s) > _CLOCK_JUMP_S:
-            self._pass_through(
+            self._set_passing_problem(
                 "clock", f"The wall clock jumped by {jump_s:+.0f} s; alerts do not use it", now_s
             )
         for name, until in list(self._passing_problems.items()):
@@ -176,7 +176,7 @@ class Runner:
                 del self._passing_problems[name]
                 self._board.set_problem(name, None)
 
-    def _pass_through(self, name: str, text: str, now_s: float) -> None:
+    def _set_passing_problem(self, name: str, text: str, now_s: float) -> None:
         """A problem that is over at once stays up long enough for a scrape to see it."""
         self._passing_problems[name] = now_s + _PASSING_PROBLEM_S
         self._board.set_problem(name, text)
@@ -189,7 +189,9 @@ class Runner:
             reason = f"Detection has stopped: it keeps crashing with {error!r}"
             self._board.stop(reason)
             raise EngineDiedError(reason) from error
-        self._pass_through("engine_restarted", f"Detection crashed with {error!r} and was restarted", now_s)
+        self._set_passing_problem(
+            "engine_restarted", f"Detection crashed with {error!r} and was restarted", now_s
+        )
 
     def _drop_engine(self) -> None:
         self._engine = None

@@ -20,7 +20,6 @@ from flightwatch.errors import BundleError
 from flightwatch.http.state import ServiceState
 from flightwatch.inference.bundle import Bundle, load_bundle
 from flightwatch.reports.table import alert_row
-from flightwatch.runtime import memory
 from flightwatch.runtime.runner import EngineDiedError, Runner
 from flightwatch.runtime.systemd import Watchdog
 
@@ -95,7 +94,6 @@ def run_until_stopped(runner: Runner) -> int:
     gc.set_threshold(3000, 1, 1)  # each HTTP connection leaves cycles behind, which must not pile up
     gc.collect()
     gc.freeze()  # a full collection of all that was imported would stall scoring for 50 ms
-    memory.give_back()  # what loading the networks left behind
     watchdog = Watchdog()
     try:
         while not signals:

@@ -52,7 +52,7 @@ class LiveSource(ABC):
         """What the user can do about streams that are absent or too slow, given their rates."""
 
     @property
-    def why_mute(self) -> str:
+    def send_blocker(self) -> str:
         """Why a text cannot be sent to the pilot now, or empty if it can."""
         return "a recording has no pilot"
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from flightwatch.config import Config
 from flightwatch.errors import SourceError
 from flightwatch.runtime.mavlink.link import MavlinkLink
-from flightwatch.runtime.mavlink.steward import LinkOptions
+from flightwatch.runtime.mavlink.policy import LinkOptions
 from flightwatch.runtime.mavlink.transports import open_transport
 from flightwatch.runtime.playback import Playback
 from flightwatch.runtime.source import LiveSource

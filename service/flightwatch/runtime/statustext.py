@@ -38,7 +38,7 @@ BLIND = PilotText(WARNING, "Flightwatch NOT watching: no telemetry")
 BENCH_TEST = PilotText(WARNING, "TEST from Flightwatch: this is not a fault")
 
 
-class Announcer:
+class PilotNotifier:
     def __init__(self) -> None:
         self._alarms: dict[str, Alert] = {}
         self._told: dict[str, tuple[PilotText, float]] = {}

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from flightwatch.runtime.mavlink.negotiator import Negotiator
-from flightwatch.runtime.mavlink.rates import Need
+from flightwatch.runtime.mavlink.negotiator import RateNegotiator
+from flightwatch.runtime.mavlink.rates import WantedMessage
 
 _SENSOR_FIXES = {
     "mag": "fit or enable a compass",
@@ -16,7 +16,7 @@ _SENSOR_FIXES = {
 }
 
 
-def advise(streams: Mapping[str, float], negotiator: Negotiator | None, passive: bool) -> str:
+def advise(streams: Mapping[str, float], negotiator: RateNegotiator | None, passive: bool) -> str:
     if negotiator is None:
         return "check that the autopilot sends a heartbeat on this link"
     fixes: dict[str, list[str]] = {}
@@ -32,7 +32,9 @@ def advise(streams: Mapping[str, float], negotiator: Negotiator | None, passive:
     )
 
 
-def _fix(stream: str, rate_hz: float, need: Need, negotiator: Negotiator, passive: bool) -> tuple[str, bool]:
+def _fix(
+    stream: str, rate_hz: float, need: WantedMessage, negotiator: RateNegotiator, passive: bool
+) -> tuple[str, bool]:
     measured_hz, granted_hz = (
         negotiator.measured_hz.get(need.message, 0.0),
         negotiator.granted_hz.get(need.message),

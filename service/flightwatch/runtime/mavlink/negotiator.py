@@ -6,7 +6,13 @@ from dataclasses import dataclass
 
 from pymavlink.dialects.v20 import ardupilotmega as dialect
 
-from flightwatch.runtime.mavlink.rates import LEGACY_GROUPS, Need, frame_bytes, share_out, step_down
+from flightwatch.runtime.mavlink.rates import (
+    LEGACY_GROUPS,
+    WantedMessage,
+    allocate_rates,
+    frame_bytes,
+    step_down,
+)
 
 WINDOW_S = 2.0
 MAX_OVERRIDES = 3
@@ -25,10 +31,10 @@ class RateRequest:
     """If set, ask with REQUEST_DATA_STREAM for this group."""
 
 
-class Negotiator:
+class RateNegotiator:
     """Measures before it asks, so it only ever raises a rate. An answer names no message: one at a time."""
 
-    def __init__(self, needs: list[Need], budget: float, signed: bool, now_s: float) -> None:
+    def __init__(self, needs: list[WantedMessage], budget: float, signed: bool, now_s: float) -> None:
         self.needs, self.budget = needs, budget
         self.measured_hz: dict[str, float] = {}
         """Of every message, over the last window, with what the link lost added back."""
@@ -40,7 +46,9 @@ class Negotiator:
         self.settled = False
         """It has measured a whole window since it last had anything to ask for."""
         self._legacy = False
-        self._wanted = share_out(needs, {n.message: frame_bytes(n.message, signed) for n in needs}, budget)
+        self._wanted = allocate_rates(
+            needs, {n.message: frame_bytes(n.message, signed) for n in needs}, budget
+        )
         self._achieved: set[str] = set()
         self._short: set[str] = set()
         self._asked_twice: set[str] = set()
@@ -159,7 +167,7 @@ class Negotiator:
         self._legacy, self._queue, self._achieved = True, [], set()
         sizes = {name: size for name, (_, size) in LEGACY_GROUPS.items()}
         by_name = {need.message: need for need in self.needs}
-        leaders = [by_name.get(name, Need(name, (), 2, 10)) for name in sizes]
-        whole_hz = {name: int(rate) for name, rate in share_out(leaders, sizes, self.budget).items()}
+        leaders = [by_name.get(name, WantedMessage(name, (), 2, 10)) for name in sizes]
+        whole_hz = {name: int(rate) for name, rate in allocate_rates(leaders, sizes, self.budget).items()}
         # Old firmware caps a rate that it cannot meet, and its loop runs at 50 Hz on a plane.
         self._wanted = {name: min(rate, 25) for name, rate in whole_hz.items() if rate}

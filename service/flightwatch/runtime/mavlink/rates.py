@@ -17,7 +17,7 @@ _STEPS_HZ = (0.5, 1, 2, 4, 5, 8, 10, 15, 20, 25, 40, 50)
 
 
 @dataclass(frozen=True)
-class Need:
+class WantedMessage:
     message: str
     streams: tuple[str, ...]
     """What it carries."""
@@ -26,24 +26,28 @@ class Need:
     full_hz: float
 
 
-_ATTITUDE = Need("ATTITUDE", ("attitude", "rate"), 4, 50)
-_TARGET = Need("ATTITUDE_TARGET", ("attitude_target", "yaw_target", "rate_target", "throttle"), 4, 25)
-_NAVIGATION = Need("NAV_CONTROLLER_OUTPUT", ("attitude_target", "height_error", "airspeed_error"), 4, 25)
+_ATTITUDE = WantedMessage("ATTITUDE", ("attitude", "rate"), 4, 50)
+_TARGET = WantedMessage(
+    "ATTITUDE_TARGET", ("attitude_target", "yaw_target", "rate_target", "throttle"), 4, 25
+)
+_NAVIGATION = WantedMessage(
+    "NAV_CONTROLLER_OUTPUT", ("attitude_target", "height_error", "airspeed_error"), 4, 25
+)
 _COMMON = (
-    Need("SERVO_OUTPUT_RAW", ("output",), 4, 25),
-    Need("GLOBAL_POSITION_INT", ("velocity", "position", "height"), 4, 10),
-    Need("VFR_HUD", ("airspeed", "throttle"), 2, 10),
-    Need("EXTENDED_SYS_STATE", ("airborne",), 1, 2),
-    Need("GPS_RAW_INT", ("gps", "gps_velocity", "gps_quality"), 2, 5),
-    Need("SYS_STATUS", ("voltage", "current"), 1, 2),
-    Need("VIBRATION", ("vibration",), 1, 5),
+    WantedMessage("SERVO_OUTPUT_RAW", ("output",), 4, 25),
+    WantedMessage("GLOBAL_POSITION_INT", ("velocity", "position", "height"), 4, 10),
+    WantedMessage("VFR_HUD", ("airspeed", "throttle"), 2, 10),
+    WantedMessage("EXTENDED_SYS_STATE", ("airborne",), 1, 2),
+    WantedMessage("GPS_RAW_INT", ("gps", "gps_velocity", "gps_quality"), 2, 5),
+    WantedMessage("SYS_STATUS", ("voltage", "current"), 1, 2),
+    WantedMessage("VIBRATION", ("vibration",), 1, 5),
 )
-_CLOCK = Need("SYSTEM_TIME", (), 0.5, 0.5)
+_CLOCK = WantedMessage("SYSTEM_TIME", (), 0.5, 0.5)
 _ARDUPILOT_SENSORS = (
-    Need("RAW_IMU", ("accel", "gyro", "mag"), 4, 50),
-    Need("SCALED_PRESSURE", ("baro", "pitot"), 4, 10),
+    WantedMessage("RAW_IMU", ("accel", "gyro", "mag"), 4, 50),
+    WantedMessage("SCALED_PRESSURE", ("baro", "pitot"), 4, 10),
 )
-_PX4_SENSORS = (Need("HIGHRES_IMU", ("accel", "gyro", "mag", "baro", "pitot"), 4, 50),)
+_PX4_SENSORS = (WantedMessage("HIGHRES_IMU", ("accel", "gyro", "mag", "baro", "pitot"), 4, 50),)
 
 LEGACY_GROUPS: dict[str, tuple[int, float]] = {
     "RAW_IMU": (dialect.MAV_DATA_STREAM_RAW_SENSORS, 150),
@@ -57,17 +61,19 @@ LEGACY_GROUPS: dict[str, tuple[int, float]] = {
 """ArduPilot before 4.0 sets rates by group. By a sure member: the group, and about its bytes."""
 
 
-def needs_of(autopilot: int, vehicle_type: int, custom_messages: Iterable[str] = ()) -> list[Need]:
+def wanted_messages(
+    autopilot: int, vehicle_type: int, custom_messages: Iterable[str] = ()
+) -> list[WantedMessage]:
     """The most important first."""
     has_wings = vehicle_type == dialect.MAV_TYPE_FIXED_WING or 19 <= vehicle_type <= 25
     if autopilot == dialect.MAV_AUTOPILOT_PX4:
-        sensors: tuple[Need, ...] = _PX4_SENSORS
+        sensors: tuple[WantedMessage, ...] = _PX4_SENSORS
         targets = [_TARGET, _NAVIGATION] if has_wings else [_TARGET]
     else:
         sensors, targets = _ARDUPILOT_SENSORS, [_NAVIGATION if has_wings else _TARGET]
     needs = [sensors[0], _ATTITUDE, *targets, *sensors[1:], *_COMMON, _CLOCK]
     extra = set(custom_messages) - {need.message for need in needs}
-    return needs + [Need(message, (), 0.5, 5) for message in sorted(extra)]
+    return needs + [WantedMessage(message, (), 0.5, 5) for message in sorted(extra)]
 
 
 def default_budget(line_rate: float | None, radio_heard: bool) -> float:
@@ -82,7 +88,7 @@ def frame_bytes(message: str, signed: bool) -> int:
     return int(MESSAGES[message].unpacker.size) + _FRAME_OVERHEAD + _SIGNATURE * signed
 
 
-def share_out(needs: list[Need], sizes: Mapping[str, float], budget: float) -> dict[str, float]:
+def allocate_rates(needs: list[WantedMessage], sizes: Mapping[str, float], budget: float) -> dict[str, float]:
     """A rate for each message, such that all of them together fit the budget.
 
     What already flows earns no credit. It may be what we asked for before a restart, and then every

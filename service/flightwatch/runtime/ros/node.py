@@ -9,7 +9,7 @@ from typing import Any
 from flightwatch.config import Config
 from flightwatch.http.state import LinkStats, ServiceState
 from flightwatch.runtime.diagnostics import NAME, diagnostics
-from flightwatch.runtime.ros.finder import DIAGNOSTICS, Finder
+from flightwatch.runtime.ros.discovery import DIAGNOSTICS, TopicDiscovery
 from flightwatch.runtime.ros.graph import Graph, Received, message_class
 from flightwatch.runtime.source import LiveSource, Reading, RecordingFormat
 from flightwatch.runtime.statustext import PilotText
@@ -26,7 +26,7 @@ class RosNode(LiveSource):
     def __init__(self, graph: Graph, config: Config, wanted_vehicle: str, passive: bool) -> None:
         self.recording_format = RecordingFormat(recorded.SUFFIX, self._recording_header, recorded.pack)
         self._graph, self._config = graph, config
-        self._finder = Finder(graph, config, wanted_vehicle, passive)
+        self._discovery = TopicDiscovery(graph, config, wanted_vehicle, passive)
         self._vehicle, self._translator = "", RosTranslator(config)
         self._unread: deque[Received] = deque()
         self._facts: dict[object, Sample] = {}
@@ -43,9 +43,9 @@ class RosNode(LiveSource):
             self._unread.extend(self._graph.take())
             if not self._unread:
                 return None
-        if self._vehicle != self._finder.vehicle:
+        if self._vehicle != self._discovery.vehicle:
             self._vehicle, self._translator, self._facts = (
-                self._finder.vehicle,
+                self._discovery.vehicle,
                 RosTranslator(self._config),
                 {},
             )
@@ -53,7 +53,7 @@ class RosNode(LiveSource):
         samples: list[Sample] = []
         for _ in range(min(len(self._unread), _MOST_MESSAGES)):
             arrived_at, topic, message = self._unread.popleft()
-            if topic in self._finder.own_topics and not _is_our_own(topic, message):
+            if topic in self._discovery.own_topics and not _is_our_own(topic, message):
                 self._messages += 1
                 samples += self._translator.translate(topic, message, arrived_at)
         for sample in samples:
@@ -78,27 +78,29 @@ class RosNode(LiveSource):
         )
 
     @property
-    def why_mute(self) -> str:
-        return "there are two vehicles in the graph" if self._finder.rivals else self._finder.why_mute
+    def send_blocker(self) -> str:
+        return (
+            "there are two vehicles in the graph" if self._discovery.rivals else self._discovery.send_blocker
+        )
 
     def tell(self, text: PilotText) -> None:
         message = message_class("mavros_msgs/StatusText")(severity=text.severity, text=text.text)
         message.header.stamp = self._graph.stamp()
-        self._finder.to_pilot.publish(message)
+        self._discovery.to_pilot.publish(message)
 
     def report(self, board: ServiceState, now_s: float) -> None:
-        finder = self._finder
-        board.set_problem("link", f"ROS: {finder.trouble}" if finder.trouble else None)
-        names = ", ".join([finder.vehicle, *finder.rivals])
+        discovery = self._discovery
+        board.set_problem("link", f"ROS: {discovery.trouble}" if discovery.trouble else None)
+        names = ", ".join([discovery.vehicle, *discovery.rivals])
         two = f"Vehicles {names} share the graph, so the pilot is told nothing: choose one, as in ros2:NAME"
-        board.set_problem("two_autopilots", two if finder.rivals else None)
+        board.set_problem("two_autopilots", two if discovery.rivals else None)
         changed = board.alerts.revision != self._published_revision
-        if finder.diagnostics is not None and (changed or now_s - self._published_at >= _DIAGNOSTICS_S):
+        if discovery.diagnostics is not None and (changed or now_s - self._published_at >= _DIAGNOSTICS_S):
             self._published_at, self._published_revision = now_s, board.alerts.revision
             self._publish_diagnostics(board)
 
     def close(self) -> None:
-        self._finder.close()
+        self._discovery.close()
         self._graph.close()
 
     def _publish_diagnostics(self, board: ServiceState) -> None:
@@ -113,7 +115,7 @@ class RosNode(LiveSource):
             message.status.append(
                 status(**{**vars(entry), "level": self._graph.byte(entry.level), "values": values})
             )
-        self._finder.diagnostics.publish(message)
+        self._discovery.diagnostics.publish(message)
 
     def _recording_header(self, records: bytes) -> bytes:
         """With what was said only once, before the recording began."""

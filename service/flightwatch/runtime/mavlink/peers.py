@@ -24,7 +24,7 @@ class Autopilot:
         return self.sender >> 8
 
 
-class Roster:
+class PeerTable:
     def __init__(self, pinned_system: int | None) -> None:
         self.autopilot: Autopilot | None = None
         self.found_at = 0.0

@@ -13,7 +13,7 @@ _SHORTEST_PAUSE_S = 0.001
 _IDLE_S = 0.4
 
 
-class Inbox:
+class Receiver:
     """A socket's buffer holds a few hundred datagrams, so the faster they come, the shorter the pause."""
 
     def __init__(self, transport: Transport) -> None:

@@ -12,19 +12,19 @@ _TO_PILOT = "/statustext/send"
 _EAGER_S, _AT_EASE_S, _EAGER_ROUNDS = 0.25, 2.0, 40
 
 
-class Finder:
+class TopicDiscovery:
     def __init__(self, graph: Graph, config: Config, wanted_vehicle: str, passive: bool) -> None:
         self.vehicle = ""
         self.rivals: list[str] = []
         """Other vehicles in the graph, if the user named none."""
         self.own_topics: frozenset[str] = frozenset()
         self.trouble = ""
-        self.why_mute = "--passive sends nothing" if passive else "mavros has not been found"
+        self.send_blocker = "--passive sends nothing" if passive else "mavros has not been found"
         self.diagnostics: Any = None
         self.to_pilot: Any = None
         self._graph, self._config, self._wanted, self._passive = graph, config, wanted_vehicle, passive
         self._done = threading.Event()
-        self._thread = threading.Thread(target=self._keep_looking, name="ros-finder", daemon=True)
+        self._thread = threading.Thread(target=self._keep_looking, name="ros-discovery", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
@@ -84,6 +84,9 @@ class Finder:
             try:
                 text_class = message_class("mavros_msgs/StatusText")
             except ImportError:
-                self.why_mute = "mavros_msgs cannot be imported"
+                self.send_blocker = "mavros_msgs cannot be imported"
             else:
-                self.to_pilot, self.why_mute = self._graph.advertise((ours or candidates)[0], text_class), ""
+                self.to_pilot, self.send_blocker = (
+                    self._graph.advertise((ours or candidates)[0], text_class),
+                    "",
+                )

@@ -16,7 +16,7 @@ _SIGNING_EPOCH_S = 1420070400
 _STAMPS_PER_S = 100_000
 
 
-class Voice:
+class MavlinkSender:
     def __init__(self, transport: Transport, key: bytes | None) -> None:
         self.mark = secrets.randbits(32)
         """In our heartbeat's custom mode, to tell its echo from another component with our id."""
@@ -26,7 +26,7 @@ class Voice:
         self._mav.signing.secret_key, self._mav.signing.sign_outgoing = key, key is not None
         self._mav2 = self._mav
 
-    def become(self, system: int, component: int, version: int) -> None:
+    def set_identity(self, system: int, component: int, version: int) -> None:
         if version == 2 or self._key is not None:
             self._mav = self._mav2
         elif self._mav is self._mav2:
@@ -39,22 +39,22 @@ class Voice:
 
     def heartbeat(self) -> None:
         # Not type 18: PX4 would take us for its mission computer.
-        self._speaker().heartbeat_send(
+        self._encoder().heartbeat_send(
             dialect.MAV_TYPE_GENERIC, dialect.MAV_AUTOPILOT_INVALID, 0, self.mark, dialect.MAV_STATE_ACTIVE
         )
 
     def statustext(self, text: PilotText) -> None:
-        self._speaker().statustext_send(text.severity, text.text.encode("ascii", "replace"))
+        self._encoder().statustext_send(text.severity, text.text.encode("ascii", "replace"))
 
     def request(self, autopilot: int, request: RateRequest) -> None:
         target = divmod(autopilot, 256)
         if request.legacy_group is not None:
-            self._speaker().request_data_stream_send(*target, request.legacy_group, int(request.rate_hz), 1)
+            self._encoder().request_data_stream_send(*target, request.legacy_group, int(request.rate_hz), 1)
         else:
             parameters = (MESSAGES[request.message].id, round(1e6 / request.rate_hz), 0, 0, 0, 0, 0)
-            self._speaker().command_long_send(*target, dialect.MAV_CMD_SET_MESSAGE_INTERVAL, 0, *parameters)
+            self._encoder().command_long_send(*target, dialect.MAV_CMD_SET_MESSAGE_INTERVAL, 0, *parameters)
 
-    def _speaker(self) -> Any:
+    def _encoder(self) -> Any:
         signing = self._mav.signing
         signing.timestamp = max(signing.timestamp, int(self._stamp_offset + time.monotonic() * _STAMPS_PER_S))
         return self._mav

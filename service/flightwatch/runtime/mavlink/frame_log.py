@@ -1,11 +1,11 @@
-"""The books on the followed autopilot's frames: how many came, how many were lost, and their tlog records.
+"""Count the followed autopilot's frames and those that were lost, and make their tlog records.
 
-No alert waits for them, so they are made up for several readings at once, while the caches are warm.
+No alert waits for this, so it is done for several readings at once, while the caches are warm.
 """
 
 from flightwatch.runtime.mavlink import wire
+from flightwatch.runtime.mavlink.policy import TransmitPolicy
 from flightwatch.runtime.mavlink.sequence import LossCounter
-from flightwatch.runtime.mavlink.steward import Steward
 from flightwatch.runtime.mavlink.tlog import SAID_ONCE, TlogWriter
 from flightwatch.sources.mavlink.frames import Frame
 from flightwatch.telemetry.samples import Sample
@@ -13,11 +13,11 @@ from flightwatch.telemetry.samples import Sample
 _MOST_WAITING = 8
 
 
-class Logbook:
-    def __init__(self, steward: Steward) -> None:
+class FrameLog:
+    def __init__(self, policy: TransmitPolicy) -> None:
         self.messages = self.lost = 0
-        """As of the last `settle`."""
-        self._steward = steward
+        """As of the last `flush`."""
+        self._policy = policy
         self._loss, self._tlog = LossCounter(), TlogWriter()
         self._waiting: list[tuple[bytes, list[Frame], list[Sample], float, float]] = []
         self._records = b""
@@ -27,10 +27,10 @@ class Logbook:
     ) -> None:
         self._waiting.append((buffer, frames, samples, vehicle_time, now_s))
         if len(self._waiting) == _MOST_WAITING:
-            self.settle()
+            self.flush()
 
-    def settle(self) -> None:
-        """Call it before the steward judges the link, or hears anything else of it."""
+    def flush(self) -> None:
+        """Call it before the policy judges the link, or hears anything else of it."""
         waiting, self._waiting = self._waiting, []
         for buffer, frames, samples, vehicle_time, now_s in waiting:
             starts, _, names, _ = zip(*frames, strict=True)
@@ -38,16 +38,16 @@ class Logbook:
             lost, restarts = self._loss.lost, self._tlog.restarts
             self._loss.count(wire.sequence_numbers(raw))
             self.messages += len(frames)
-            self._steward.note_messages(names, self._loss.lost - lost, now_s)
+            self._policy.note_messages(names, self._loss.lost - lost, now_s)
             if not SAID_ONCE.isdisjoint(names):
                 self._tlog.remember(frames, raw, samples)
             self._records += self._tlog.records(raw, vehicle_time)
             if self._tlog.restarts > restarts:
-                self._steward.note_reboot()
+                self._policy.note_reboot()
         self.lost = max(self.lost, self._loss.lost)
 
     def restart_sequence(self) -> None:
-        self.settle()
+        self.flush()
         self._loss.restart()
 
     def change_autopilot(self) -> None:
@@ -55,7 +55,7 @@ class Logbook:
         self._tlog = TlogWriter()
 
     def take_records(self) -> bytes:
-        self.settle()
+        self.flush()
         records, self._records = self._records, b""
         return records
 
