@@ -40,6 +40,17 @@ groups:
         annotations:
           summary: "{{ $labels.vehicle }} is flying, and nothing of it is watched"
 
+      - alert: VehiclePartlyWatchedInFlight
+        expr: |
+          flightwatch_state{state="partial"} == 1
+          and on (job, instance) flightwatch_airborne == 1
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.vehicle }} is flying, and only part of it is watched"
+          description: "The reason and the remedy are at http://{{ $labels.instance }}/"
+
       - alert: SubsystemNoLongerWatched
         expr: |
           flightwatch_coverage == 0 and max_over_time(flightwatch_coverage[10m]) > 0

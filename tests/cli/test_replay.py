@@ -26,7 +26,7 @@ def part_of_the_demo(from_s, to_s):
     return b"".join(kept)
 
 
-FAULTY, HEALTHY, ON_THE_GROUND = part_of_the_demo(85, 128), part_of_the_demo(0, 28), part_of_the_demo(0, 3)
+FAULTY, CUT_SHORT, ON_THE_GROUND = part_of_the_demo(85, 128), part_of_the_demo(0, 28), part_of_the_demo(0, 3)
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def replay(monkeypatch, capfd, tmp_path):
     """Runs the command in a folder that holds logs/{a,b}.tlog, and returns its status, output and errors."""
     (tmp_path / "logs").mkdir()
     (tmp_path / "logs/a.tlog").write_bytes(FAULTY)
-    (tmp_path / "logs/b.tlog").write_bytes(HEALTHY)
+    (tmp_path / "logs/b.tlog").write_bytes(CUT_SHORT)
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments):
@@ -61,8 +61,8 @@ def test_an_unreadable_file_is_reported_and_the_others_are_still_replayed(replay
     assert code == 2
     assert missing == "flightwatch: missing.tlog: No such file or directory"
     assert empty.startswith(r"flightwatch: logs/a-\x1b[2J.tlog")
-    assert "propulsion" in out and "HEALTHY" in out
-    assert out.splitlines()[-1].endswith("1 healthy, 2 unreadable")
+    assert "propulsion" in out and "PARTLY WATCHED" in out and "healthy" not in out.lower()
+    assert out.splitlines()[-1].endswith("1 partly watched, 2 unreadable")
     assert "logs/b.tlog" in Path("report.html").read_text()
 
 

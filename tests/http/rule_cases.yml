@@ -56,6 +56,19 @@ tests:
           - {labels: '{alertname="ScoringBehind", instance="a"}', value: 1}
           - {labels: '{alertname="ServiceProblem", instance="a"}', value: 1}
 
+  - name: being partly watched matters only in the air
+    interval: 1m
+    input_series:
+      - {series: 'flightwatch_state{instance="flying", state="partial"}', values: 1x5}
+      - {series: 'flightwatch_airborne{instance="flying"}', values: 1x5}
+      - {series: 'flightwatch_state{instance="parked", state="partial"}', values: 1x5}
+      - {series: 'flightwatch_airborne{instance="parked"}', values: 0x5}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 4m
+        exp_samples:
+          - {labels: '{alertname="VehiclePartlyWatchedInFlight", instance="flying"}', value: 1}
+
   - name: loss of a third fires, and of a tenth does not
     interval: 10s
     input_series:

@@ -15,6 +15,7 @@ from flightwatch.http.state import LinkStats
 
 MARKUP = '</script><img src=x onerror="document.title=1"><b>&amp;'
 PATIENCE_S = 60
+WATCHED = dict.fromkeys(("propulsion", "imu"), Watch("watched", 0.25, (), ""))
 
 
 def alert(id="a1", **fields):

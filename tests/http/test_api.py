@@ -10,7 +10,7 @@ from flightwatch.decision.status import Watch
 from flightwatch.http import state as state_module
 from flightwatch.http.documents import alert_detail, to_json
 from flightwatch.http.state import LinkStats, ServiceState
-from tests.http.support import alert, closed, evidence, fly, opened, post, served, until
+from tests.http.support import WATCHED, alert, closed, evidence, fly, opened, post, served, until
 
 
 def ids(client, **query):
@@ -24,7 +24,7 @@ def test_alerts_have_the_contracts_fields(service, client):
     assert served_alert == alert().to_json()
     assert set(served_alert) == {
         *("id", "vehicle", "flight", "raised_utc", "bundle", "severity", "subsystem", "kind", "channels"),
-        *("onset_s", "raised_s", "ended_s", "score", "message"),
+        *("onset_s", "raised_s", "ended_s", "score", "message", "action", "size", "unit", "raised_by"),
     }
 
 
@@ -62,7 +62,7 @@ def test_pages_reach_every_alert_of_earlier_runs_once(tmp_path):
 
 def test_an_alert_keeps_its_evidence_through_updates(service, client):
     post(service, opened(evidence=evidence()), closed(), opened("bare"))
-    assert client.get("/alerts/a1").json()["evidence"] == vars(evidence())
+    assert client.get("/alerts/a1").json()["evidence"] | {"limits": []} == vars(evidence())
     assert client.get("/alerts/bare").json()["evidence"] is None
     assert client.get("/alerts/other").status_code == 404
 
@@ -86,6 +86,10 @@ def test_the_state_follows_telemetry_coverage_and_alarms(service, client):
     fly(service, subsystems={"imu": Watch("not_watched", 0.0, ("gyro",), "no gyro")})
     assert state() == "not_watching"
     fly(service)
+    assert state() == "partial"
+    fly(service, subsystems=WATCHED, airborne=False)
+    assert state() == "ready"
+    fly(service, subsystems=WATCHED)
     assert state() == "healthy"
     post(service, opened("note", severity="info"), opened("w"))
     assert state() == "warning"
@@ -94,6 +98,16 @@ def test_the_state_follows_telemetry_coverage_and_alarms(service, client):
     post(service, closed("w"), closed("c"))
     assert state() == "healthy"
     assert "earlier alarm" in client.get("/status").json()["summary"]
+
+
+def test_a_flight_that_was_mostly_missed_is_partial_until_more_is_seen(service, client):
+    for time_s in (10.0, 11.0, 41.0):
+        fly(service, subsystems=WATCHED, time_s=time_s)
+    assert client.get("/status").json()["state"] == "partial"
+    for time_s in range(42, 80):
+        fly(service, subsystems=WATCHED, time_s=float(time_s))
+    answer = client.get("/status").json()
+    assert answer["state"] == "healthy" and "30 s of this flight went unwatched" in answer["summary"]
 
 
 def test_status_says_what_is_watched_only_while_telemetry_comes(service, client):

@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import time
+from collections import Counter
 
 import pytest
 
@@ -62,7 +63,13 @@ def tile(page, name):
 def flight(*alerts, watched=True, channel="output.1"):
     coverage = status().subsystems if watched else {"imu": Watch("not_watched", 0.0, ("gyro",), "no gyro")}
     timeline = [Moment(float(t), True, "AUTO", 10.0 + t, {"propulsion": t / 9}) for t in range(9)]
-    history = History(timeline=timeline, flights=[(0.0, 8.0)], airborne_s=8.0, coverage=coverage)
+    history = History(
+        timeline=timeline,
+        flights=[(0.0, 8.0)],
+        airborne_s=8.0,
+        watched_s=Counter(dict.fromkeys(coverage, 8 * watched)),
+        coverage=coverage,
+    )
     return Replay("kestrel", status(), history, list(alerts), {each.id: evidence(channel) for each in alerts})
 
 
@@ -135,7 +142,7 @@ def test_the_page_takes_under_5_kb_a_second(page, service):
     asked = []
     with serve(service, ("127.0.0.1", 0)) as url:
         page.goto(url)
-        expect(page.locator("h1")).to_have_text("Healthy")
+        expect(page.locator("h1")).to_have_text("Partly watched")
         page.wait_for_timeout(1000)
         page.on("requestfinished", count)
         start = time.monotonic()

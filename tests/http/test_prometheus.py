@@ -33,12 +33,14 @@ def dashboard_queries():
 
 
 def test_metrics_follow_the_service(service, client):
-    fly(service, firmware=f"{MARKUP} %s 0.0\n\\")
+    fly(service, firmware=f"{MARKUP} %s 0.0\n\x1b\0\\", windows_scored=3, window_score=0.75)
     service.add_scoring(0.25, lag_s=0.5, skipped=7)
     post(service, opened(), opened("link", subsystem="link"))
     expected = {
         ("score", "imu"): 0.5,
         ("coverage", "compass"): 0,
+        ("windows_scored_total",): 3,
+        ("window_score",): 0.75,
         ("active_alerts", "warning"): 2,
         ("alerts_total", "warning"): 1,
         ("state", "warning"): 1,
@@ -48,11 +50,11 @@ def test_metrics_follow_the_service(service, client):
         ("scoring_lag_seconds",): 0.5,
         ("scoring_skipped_total",): 7,
         ("bundle_info", "test"): 1,
-        ("vehicle_info", "multirotor", f"{MARKUP} %s 0.0\n\\", "kestrel"): 1,
+        ("vehicle_info", "multirotor", rf"{MARKUP} %s 0.0\n\x1b\x00" + "\\", "kestrel"): 1,
     }
     assert expected.items() <= scrape(client).items()
     post(service, closed())
-    expected = {("active_alerts", "warning"): 1, ("alerts_total", "warning"): 1, ("state", "healthy"): 1}
+    expected = {("active_alerts", "warning"): 1, ("alerts_total", "warning"): 1, ("state", "partial"): 1}
     assert expected.items() <= scrape(client).items()
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -62,7 +63,8 @@ def command(
         from flightwatch.reports.report import check_destination, write_report
 
         check_destination(report)
-    steps = plan(paths, model, load_config(config_path, msg_paths), with_plots=report is not None)
+    config = load_config(config_path, msg_paths)
+    steps = plan(paths, model, config, with_plots=report is not None)
     outcomes = []
     for outcome in _outcomes(steps, jobs, dask):
         outcomes.append(outcome)
@@ -71,9 +73,9 @@ def command(
         elif as_json:
             _print_json(outcome)
         else:
-            click.echo(table.recording_text(outcome.file, outcome.replays) + "\n" * (len(steps) > 1))
+            click.echo(table.recording_text(outcome.file, outcome.replays, config) + "\n" * (len(steps) > 1))
     if len(steps) > 1 and not as_json:
-        click.echo(table.archive_text(outcomes))
+        click.echo(table.archive_text(Counter(map(table.file_word, outcomes))))
     if report and not all(outcome.error for outcome in outcomes):
         write_report(report, outcomes)
     return 2 if any(outcome.error for outcome in outcomes) else 0
@@ -106,12 +108,13 @@ def _outcomes(
 
 
 def _print_json(outcome: "FileResult") -> None:
-    from flightwatch.reports.table import printable
+    from flightwatch.reports.table import WORDS, printable
     from flightwatch.reports.verdict import NO_TELEMETRY, of_replay
 
     for result in outcome.replays:
         for alert in result.alerts:
             click.echo(json.dumps({"file": outcome.file, **alert.to_json()}))
     for verdict in [of_replay(result) for result in outcome.replays] or [NO_TELEMETRY]:
-        if verdict.state == "not_watching":  # else no output would read as a healthy flight
-            click.echo(printable(f"flightwatch: {outcome.file}: not watched. {verdict.summary}"), err=True)
+        if verdict.state in ("not_watching", "partial"):  # else no output would read as a healthy flight
+            line = f"flightwatch: {outcome.file}: {WORDS[verdict.state]}. {verdict.summary}"
+            click.echo(printable(line), err=True)

@@ -2,15 +2,16 @@
 
 import json
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from flightwatch import __version__
 from flightwatch.alerts.alert import Alert, Evidence
 from flightwatch.decision.status import Status, Watch
 from flightwatch.http.state import LinkStats, Liveness, ServiceState
-from flightwatch.reports.verdict import NO_TELEMETRY, State, Verdict, by_alarms, by_coverage, is_covered
-from flightwatch.telemetry.samples import Airframe
+from flightwatch.http.verdict import live_verdict, live_watches
+from flightwatch.reports.verdict import State
+from flightwatch.telemetry.samples import Airframe, Regime
 from flightwatch.telemetry.streams import Subsystem
 
 Series = list[float | None]
@@ -62,6 +63,10 @@ class Flight:
     mode: str
     armed: bool | None
     airborne: bool
+    regime: Regime
+    windows_scored: int
+    window_score: float | None
+    """The autoencoder's, where 1 is the threshold. Null while it scores nothing."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +75,8 @@ class ServiceStatus:
 
     state: State
     summary: str
+    action: str
+    notes: tuple[str, ...]
     vehicle: str
     version: str
     bundle: str
@@ -79,12 +86,15 @@ class ServiceStatus:
     flight: Flight | None
     subsystems: dict[Subsystem, Watch]
     rates_hz: dict[str, float]
+    muted: list[str]
+    sensitivity: dict[str, float]
 
 
 @dataclass(frozen=True)
 class Scores:
     times_s: list[float]
     scores: dict[Subsystem, Series]
+    window_scores: Series
 
 
 @dataclass(frozen=True)
@@ -110,29 +120,6 @@ def health(service: ServiceState) -> Health:
     return Health("degraded" if problems else "ok", problems)
 
 
-def live_verdict(service: ServiceState) -> Verdict:
-    if service.liveness == "dead":
-        return Verdict("not_watching", service.problems.get("engine", "Detection has stopped"))
-    heard = service.status is not None and service.link.up
-    if alarmed := by_alarms(entry.alert for entry in service.alerts.active()):
-        return alarmed if heard else Verdict(alarmed.state, f"{alarmed.summary}. Telemetry has since stopped")
-    if not heard:
-        return NO_TELEMETRY
-    covered = by_coverage(live_watches(service))
-    if service.raised["warning"] or service.raised["critical"]:
-        return Verdict(covered.state, f"{covered.summary}. An earlier alarm has ended")
-    return covered
-
-
-def live_watches(service: ServiceState) -> dict[Subsystem, Watch]:
-    """The engine's last word on coverage holds only while it runs and telemetry comes."""
-    watches = service.status.subsystems if service.status else {}
-    if service.liveness != "dead" and service.link.up:
-        return watches
-    reason = "Detection has stopped" if service.liveness == "dead" else "No telemetry"
-    return {name: Watch("not_watched", 0.0, (), reason, watch.applies) for name, watch in watches.items()}
-
-
 def service_status(service: ServiceState) -> ServiceStatus:
     now = service.status
     return ServiceStatus(
@@ -143,9 +130,11 @@ def service_status(service: ServiceState) -> ServiceStatus:
         engine=service.liveness,
         problems=service.problems,
         link=service.link,
-        flight=_flight(now) if now else None,
+        flight=_flight(now, service.is_hearing) if now else None,
         subsystems={name: _rounded(watch) for name, watch in live_watches(service).items()},
         rates_hz={name: round(rate, 1) for name, rate in now.rates_hz.items()} if now else {},
+        muted=sorted(service.config.muted),
+        sensitivity=dict(service.config.sensitivity),
     )
 
 
@@ -154,8 +143,9 @@ def recent_scores(service: ServiceState) -> Scores:
     scores: dict[Subsystem, Series] = {}
     for name in history[-1].subsystems if history else ():
         watches = (status.subsystems.get(name) for status in history)
-        scores[name] = [round(watch.score, 2) if watch and is_covered(watch) else None for watch in watches]
-    return Scores([round(status.time_s, 1) for status in history], scores)
+        scores[name] = [round(watch.score, 2) if watch and watch.is_on else None for watch in watches]
+    times_s = [round(status.time_s, 1) for status in history]
+    return Scores(times_s, scores, list(map(window_score, history)))
 
 
 def alert_detail(alert: Alert, evidence: Evidence | None) -> AlertDetail:
@@ -185,11 +175,24 @@ def _as_plotted(values: list[float], signal: list[float]) -> Series:
     return shortened(values, 4 + round(math.log10(max(level / swing, 1))) if swing else 9)
 
 
-def _flight(now: Status) -> Flight:
+def window_score(status: Status) -> float | None:
+    return round(status.window_score, 2) if status.airborne and status.windows_scored else None
+
+
+def _flight(now: Status, is_heard: bool) -> Flight:
     return Flight(
-        round(now.time_s, 1), now.flight, now.airframe, now.firmware, now.mode, now.armed, now.airborne
+        time_s=round(now.time_s, 1),
+        number=now.flight,
+        airframe=now.airframe,
+        firmware=now.firmware,
+        mode=now.mode,
+        armed=now.armed,
+        airborne=now.airborne,
+        regime=now.regime,
+        windows_scored=now.windows_scored,
+        window_score=window_score(now) if is_heard else None,
     )
 
 
 def _rounded(watch: Watch) -> Watch:
-    return Watch(watch.state, round(watch.score, 2), watch.lacking, watch.reason, watch.applies)
+    return replace(watch, score=round(watch.score, 2))

@@ -12,8 +12,9 @@ from prometheus_client import Metric, generate_latest
 from flightwatch import __version__
 from flightwatch.alerts.alert import SEVERITY_RANK
 from flightwatch.decision.status import Status
-from flightwatch.http.documents import live_verdict, live_watches
 from flightwatch.http.state import ServiceState
+from flightwatch.http.verdict import live_verdict, live_watches
+from flightwatch.reports.table import printable
 from flightwatch.reports.verdict import State
 
 CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -30,6 +31,10 @@ _FAMILIES = {
     "armed": ((), "1 if the vehicle was armed when last heard."),
     "airborne": ((), "1 if the vehicle was in the air when last heard."),
     "score": (("subsystem",), "Evidence of a fault, where 1 is the threshold."),
+    "window_score": ((), "The autoencoder's score of the newest window, where 1 is the threshold."),
+    "windows_scored_total": ((), "Windows that the autoencoder has scored."),
+    "sensitivity": (("subsystem",), "The factor on each score that the config file changes."),
+    "muted": (("name",), "1 for each channel, stream or subsystem that the config file mutes."),
     "coverage": (("subsystem",), "1 if watched, 0.5 if degraded, 0 if muted or not watched."),
     "active_alerts": (("severity",), "Open alerts."),
     "alert_active": (("severity", "subsystem", "kind"), "Open alerts of each sort that has any."),
@@ -66,7 +71,9 @@ def _template(name: str, series: tuple[tuple[str, ...], ...]) -> str:
     kind = "counter" if name.endswith("_total") else "gauge"
     family = Metric(f"flightwatch_{name.removesuffix('_total')}", description, kind)
     for label_values in series:
-        family.add_sample(f"flightwatch_{name}", dict(zip(labels, label_values, strict=True)), 0)
+        family.add_sample(
+            f"flightwatch_{name}", dict(zip(labels, map(printable, label_values), strict=True)), 0
+        )
     text = generate_latest(SimpleNamespace(collect=lambda: [family])).decode()
     return text.replace("%", "%%").replace(" 0.0\n", " %.10g\n")
 
@@ -94,8 +101,13 @@ def _readings(service: ServiceState) -> Iterator[Reading]:
     yield "scoring_skipped_total", {(): scoring.skipped}
     yield "scoring_lag_seconds", {(): scoring.lag_s}
     yield "process_cpu_seconds_total", {(): time.process_time()}
-    if service.status is not None:
-        yield from _vehicle_readings(service, service.status)
+    yield "sensitivity", {(name,): factor for name, factor in service.config.sensitivity.items()}
+    yield "muted", {(name,): 1 for name in sorted(service.config.muted)}
+    status = service.status
+    yield "windows_scored_total", {(): status.windows_scored if status else 0}
+    yield "window_score", {(): round(status.window_score, 3) if status and service.is_hearing else 0}
+    if status is not None:
+        yield from _vehicle_readings(service, status)
 
 
 def _vehicle_readings(service: ServiceState, status: Status) -> Iterator[Reading]:

@@ -1,21 +1,26 @@
 """Where the runner posts what it knows and the HTTP server reads it. No call waits for a disk or a client."""
 
 import logging
+import math
 import time
 from collections import Counter, deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from flightwatch.alerts.alert import AlertEvent, Severity
 from flightwatch.alerts.store import STORE_FILE, AlertStore
+from flightwatch.config import Config
 from flightwatch.decision.status import Status
 from flightwatch.http.alert_feed import AlertFeed
 
 RECORDINGS_FOLDER = "recordings"
 DEAD_AFTER_S = 5.0
 HISTORY_S = 120
+_GAP_S = 3.0
+_SAME_FLIGHT_S = 5.0
+"""After a gap the engine takes a moment to see that the vehicle is still in the air."""
 
 Liveness = Literal["starting", "running", "dead"]
 
@@ -43,6 +48,16 @@ class Scoring:
     lag_s: float = 0.0
 
 
+@dataclass(frozen=True)
+class FlightSoFar:
+    """The flight under way, or the last one."""
+
+    flown_s: float = 0.0
+    missing_s: float = 0.0
+    """Of those, the seconds for which no telemetry came."""
+    had_alarm: bool = False
+
+
 class ServiceState:
     """One thread posts, and any may read. Each posted value is replaced whole, never changed in place."""
 
@@ -51,15 +66,20 @@ class ServiceState:
         self.folder = folder
         self.bundle = bundle
         self.vehicle = vehicle
+        self.config = Config()
+        self.replay_options: list[str] = []
+        """What makes `flightwatch replay` judge a recording as this service does."""
         self.link = LinkStats()
         self.scoring = Scoring()
         self.status: Status | None = None
         self.history: deque[Status] = deque(maxlen=HISTORY_S)
         """About one a second."""
+        self.flight = FlightSoFar()
         self.raised: Counter[Severity] = Counter()
         """How many alerts of this run have reached each severity, link alerts aside."""
         self._counted: dict[str, Severity] = {}
         self._problems: dict[str, str] = {}
+        self._landed_s = -math.inf
         self._beat_at: float | None = None
         self._stopped = False
         self.alerts = AlertFeed(AlertStore(folder / STORE_FILE) if folder else None, self.set_problem)
@@ -79,16 +99,31 @@ class ServiceState:
             if alert.subsystem != "link" and self._counted.get(alert.id) != alert.severity:
                 self._counted[alert.id] = alert.severity
                 self.raised[alert.severity] += 1
+        if any(event.alert.is_alarm for event in events):
+            self.flight = replace(self.flight, had_alarm=True)
         for event in events:
             if event.alert.ended_s is not None:
                 self._counted.pop(event.alert.id, None)
 
     def set_status(self, status: Status) -> None:
+        self._follow_flight(status)
         self.status = status
         if self.history and status.time_s < self.history[-1].time_s:
             self.history.clear()
         if not self.history or int(status.time_s) != int(self.history[-1].time_s):
             self.history.append(status)
+
+    def _follow_flight(self, status: Status) -> None:
+        last, flight = self.status, self.flight
+        if last is None:
+            return
+        if last.airborne:
+            step_s = max(status.time_s - last.time_s, 0.0)
+            missing_s = flight.missing_s + step_s * (step_s > _GAP_S)
+            self.flight = FlightSoFar(flight.flown_s + step_s, missing_s, flight.had_alarm)
+            self._landed_s = status.time_s
+        elif status.airborne and not 0 <= status.time_s - self._landed_s < _SAME_FLIGHT_S:
+            self.flight = FlightSoFar()
 
     def add_scoring(self, seconds: float, lag_s: float = 0.0, skipped: int = 0) -> None:
         """One batch: the time it took, how long it had waited, and what was dropped to catch up."""
@@ -125,6 +160,11 @@ class ServiceState:
         if self._beat_at is None:
             return "starting"
         return "running" if time.monotonic() - self._beat_at < DEAD_AFTER_S else "dead"
+
+    @property
+    def is_hearing(self) -> bool:
+        """Whether `status` is of the present."""
+        return self.status is not None and self.link.up and self.liveness != "dead"
 
     @property
     def recordings(self) -> Path | None:

@@ -1,24 +1,34 @@
 """Alerts and verdicts as lines for a terminal."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import click
 
 from flightwatch.alerts.alert import Alert
-from flightwatch.reports.verdict import NO_TELEMETRY, State, Verdict, is_covered, of_replay
+from flightwatch.config import Config
+from flightwatch.reports.verdict import NO_TELEMETRY, Shortfall, State, Verdict, of_replay, shortfalls
+from flightwatch.reports.wording import sentence, size_text
 
 if TYPE_CHECKING:
     from flightwatch.archive import FileResult
     from flightwatch.replay import Replay
 
 SHOWN_CHANNELS = 4
-_COLOURS = {"info": None, "warning": "yellow", "critical": "red", "not_watching": "cyan", "healthy": "green"}
-_WORDS: dict[State, str] = {
+_COLOURS = {
+    "info": None,
+    "warning": "yellow",
+    "critical": "red",
+    "not_watching": "cyan",
+    "partial": "cyan",
+    "healthy": "green",
+}
+WORDS: dict[State, str] = {
     "critical": "critical",
     "warning": "warning",
     "not_watching": "not watched",
+    "partial": "partly watched",
     "healthy": "healthy",
 }
 _ROW = "{:>8} {:>8} {:>8}  {}  {:<10}  {:<12} {:>5}  {}"
@@ -45,42 +55,57 @@ def alert_row(alert: Alert) -> str:
         f"{alert.score:.1f}",
         printable(alert.message),
     )
-    if not alert.channels:
+    details = (sentence(alert.action), size_text(alert), ", ".join(alert.channels[:SHOWN_CHANNELS]))
+    if not any(details):
         return row
-    channels = printable(", ".join(alert.channels[:SHOWN_CHANNELS]))
-    return f"{row}\n{' ' * _HEADER.index('message')}{click.style(channels, dim=True)}"
+    line = printable(" | ".join(filter(None, details)))
+    return f"{row}\n{' ' * _HEADER.index('message')}{click.style(line, dim=not alert.action)}"
 
 
-def recording_text(file: str, replays: Sequence["Replay"]) -> str:
+def recording_text(file: str, replays: Sequence["Replay"], config: Config | None = None) -> str:
     """For each vehicle: what it is, its alerts, what was not watched, and the verdict."""
     name = click.style(printable(file), bold=True)
     if not replays:
         return f"{name}\n{_verdict_line(NO_TELEMETRY)}"
-    return "\n".join(f"{name}: " + "\n".join(_vehicle_lines(result)) for result in replays)
+    return "\n".join(f"{name}: " + "\n".join(_vehicle_lines(result, config)) for result in replays)
 
 
-def archive_text(outcomes: Sequence["FileResult"]) -> str:
-    """How many files there are of each verdict. A file counts as its worst vehicle."""
-    counts: Counter[str] = Counter()
-    for outcome in outcomes:
-        states = [of_replay(result).state for result in outcome.replays] or [NO_TELEMETRY.state]
-        counts["unreadable" if outcome.error else _WORDS[min(states, key=list(_WORDS).index)]] += 1
-    parts = [f"{counts[word]} {word}" for word in (*_WORDS.values(), "unreadable") if counts[word]]
-    return f"{len(outcomes)} recordings: {', '.join(parts)}"
+def file_word(result: "FileResult") -> str:
+    """A file counts as its worst vehicle."""
+    states = [of_replay(each).state for each in result.replays] or [NO_TELEMETRY.state]
+    return "unreadable" if result.error else WORDS[min(states, key=list(WORDS).index)]
 
 
-def _vehicle_lines(result: "Replay") -> list[str]:
-    status, history, verdict = result.status, result.history, of_replay(result)
+def archive_text(counts: Counter[str]) -> str:
+    """`counts` has the number of files for each `file_word`."""
+    parts = [f"{counts[word]} {word}" for word in (*WORDS.values(), "unreadable") if counts[word]]
+    return f"{counts.total()} recordings: {', '.join(parts)}"
+
+
+def _vehicle_lines(result: "Replay", config: Config | None) -> list[str]:
+    status, history = result.status, result.history
     facts = [result.vehicle, "" if status.airframe == "unknown" else status.airframe, status.firmware]
-    lines = [printable(", ".join([*filter(None, facts), f"{history.airborne_s:.0f} s airborne"]))]
+    lines = [printable(", ".join([*filter(None, facts), f"{history.flight_s:.0f} s airborne"]))]
     if result.alerts:
         lines.append(alert_table(result.alerts))
-    gaps = [name for name, watch in history.coverage.items() if watch.applies and not is_covered(watch)]
-    if gaps:
-        lines.append(f"Not watched: {', '.join(gaps)}. `flightwatch inspect` says what to log.")
-    return [*lines, _verdict_line(verdict)]
+    return [*lines, *_shortfall_lines(shortfalls(history)), _verdict_line(of_replay(result, config))]
+
+
+def _shortfall_lines(found: Iterable[Shortfall]) -> list[str]:
+    """Subsystems with the same story share a line."""
+    alike = defaultdict(list)
+    for each in found:
+        remedy = each.watch.remedy or "`flightwatch inspect` says what to log" * bool(each.watch.lacking)
+        alike[int(100 * each.share), each.watch.reason, remedy].append(each.subsystem)
+    lines = []
+    for (percent, reason, remedy), names in alike.items():
+        extent = f"Watched for {percent} % of the flight" if percent else "Not watched"
+        parts = (f"{extent}: {', '.join(names)}", reason, remedy)
+        lines.append(printable(". ".join(map(sentence, filter(None, parts)))) + ".")
+    return lines
 
 
 def _verdict_line(verdict: Verdict) -> str:
-    word = click.style(_WORDS[verdict.state].upper(), fg=_COLOURS[verdict.state], bold=True)
-    return f"{word}  {printable(verdict.summary)}"
+    word = click.style(WORDS[verdict.state].upper(), fg=_COLOURS[verdict.state], bold=True)
+    parts = filter(None, (verdict.summary, sentence(verdict.action), *verdict.notes))
+    return f"{word}  {printable('. '.join(parts))}"

@@ -1,16 +1,21 @@
 """The service's state as the statuses of a ROS `diagnostic_msgs/DiagnosticArray`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from flightwatch.alerts.alert import Alert
-from flightwatch.http.documents import live_verdict, live_watches
 from flightwatch.http.state import ServiceState
-from flightwatch.reports.verdict import by_alarms
+from flightwatch.http.verdict import live_verdict, live_watches
+from flightwatch.reports.verdict import leading_alarm
 
 NAME = "flightwatch"
 OK, WARN, ERROR, STALE = range(4)
 
-_LEVELS = {"healthy": OK, "warning": WARN, "critical": ERROR, "not_watching": STALE}
+_LEVELS = {
+    **dict.fromkeys(("healthy", "ready", "watched"), OK),
+    **dict.fromkeys(("warning", "partial", "degraded", "muted"), WARN),
+    "critical": ERROR,
+    **dict.fromkeys(("not_watching", "not_watched"), STALE),
+}
 
 
 @dataclass(frozen=True)
@@ -25,15 +30,23 @@ class Diagnostic:
 def diagnostics(service: ServiceState) -> list[Diagnostic]:
     """One for the whole, then one for each subsystem that the vehicle has."""
     whole = live_verdict(service)
-    found = [Diagnostic(_LEVELS[whole.state], NAME, whole.summary, service.vehicle, service.problems)]
+    values = {
+        **service.problems,
+        "state": whole.state,
+        "action": whole.action,
+        "notes": ". ".join(whole.notes),
+    }
+    found = [Diagnostic(_LEVELS[whole.state], NAME, whole.summary, service.vehicle, _given(values))]
     active = [entry.alert for entry in service.alerts.active()]
     for name, watch in live_watches(service).items():
-        own = [alert for alert in active if alert.subsystem == name]
-        if verdict := by_alarms(own):
-            alarm = next(alert for alert in own if alert.message == verdict.summary)
-            level, message, values = _LEVELS[verdict.state], verdict.summary, _fields(alarm)
+        if alarm := leading_alarm(alert for alert in active if alert.subsystem == name):
+            level, message = _LEVELS[alarm.severity], alarm.message
+            values = _given({**alarm.to_json(), "channels": ", ".join(alarm.channels)})
         elif watch.applies:
-            level, values = STALE if watch.state == "not_watched" else OK, {"score": f"{watch.score:.2f}"}
+            level, values = (
+                _LEVELS[watch.state],
+                _given({"score": f"{watch.score:.2f}", "remedy": watch.remedy}),
+            )
             message = ": ".join(filter(None, (watch.state.replace("_", " "), watch.reason)))
         else:
             continue
@@ -41,6 +54,5 @@ def diagnostics(service: ServiceState) -> list[Diagnostic]:
     return found
 
 
-def _fields(alarm: Alert) -> dict[str, str]:
-    fields = {**alarm.to_json(), "channels": ", ".join(alarm.channels)}
-    return {name: str(value) for name, value in fields.items() if value is not None}
+def _given(fields: Mapping[str, object]) -> dict[str, str]:
+    return {name: str(value) for name, value in fields.items() if value not in (None, "")}

@@ -19,6 +19,8 @@ const CIRCLE = "M12 2a10 10 0 1 0 0 20 10 10 0 0 0 0-20z";
 // Every state has a word and a shape of its own, so that none depends on colour.
 const STATES = {
   healthy: ["Healthy", `${CIRCLE}M7.5 12.5l3 3 6-7`],
+  ready: ["Ready", "M12 17V4M7 9l5-5 5 5M4 21h16"],
+  partial: ["Partly watched", `${CIRCLE}M12 2v20M12 8h9M12 12h10M12 16h9`],
   warning: ["Warning", "M12 2.5 22.5 21h-21zM12 9.5v5M12 17.7v.1"],
   critical: ["Critical", "M8 2h8l6 6v8l-6 6H8l-6-6V8zM8.5 8.5l7 7M15.5 8.5l-7 7"],
   not_watching: ["Not watching", "M2 12s4-7 10-7 10 7 10 7-4 7-10 7S2 12 2 12zM4 3l16 18"],
