@@ -113,7 +113,7 @@ def _recv_match(path: Path) -> None:
 
 def _pyulog(path: Path) -> None:
     with contextlib.redirect_stdout(io.StringIO()):
-        ULog(str(path), list({rule.message for rule in Px4Topics({}).rules()}))
+        ULog(str(path), list({rule.message for rule in Px4Topics().rules()}))
 
 
 def _dfreader(path: Path) -> None:

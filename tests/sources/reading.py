@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from flightwatch.config import Config
 from flightwatch.sources.recordings import read_recording
-from flightwatch.telemetry.samples import FACTS, OUTPUT_ROLE, RECORD_TIME, UTC
-from flightwatch.telemetry.streams import CUSTOM_PREFIX, STREAMS
+from flightwatch.telemetry.samples import FACTS, MOTOR_PLACE, OUTPUT_ROLE, RECORD_TIME, UNHEALTHY, UTC
+from flightwatch.telemetry.streams import CUSTOM_PREFIX, STREAMS, SUBSYSTEMS
 
 
 def samples_of(path, config=None):
@@ -34,6 +34,10 @@ def check_shape(sample):
     assert isinstance(time, float | int) and isinstance(values, tuple), sample
     if name == OUTPUT_ROLE:
         assert isinstance(values[0], int) and isinstance(values[1], str), sample
+    elif name == MOTOR_PLACE:
+        assert isinstance(values[0], int) and len(values) == 4 and values[3] in (-1, 0, 1), sample
+    elif name == UNHEALTHY:
+        assert set(values) <= set(SUBSYSTEMS), sample
     elif name in FACTS and name not in (UTC, RECORD_TIME):
         assert len(values) == 1 and isinstance(values[0], str), sample
     else:

@@ -82,7 +82,7 @@ def test_name_wiring_and_errors(tmp_path):
     path = write(tmp_path, rows, formats)
     assert {batch.vehicle for batch in read_recording(path, Config())} == {"mav42"}
     assert streams_of(path)["output_role"][0][1] == (2, "motor 4")
-    assert texts(streams_of(path), "autopilot_warning") == ["Crash check: error 1"]
+    assert texts(streams_of(path), "autopilot_warning") == ["Crash check: crashed"]
 
 
 @pytest.mark.parametrize("writer", [dataflash.write_binary, dataflash.write_text])

@@ -99,7 +99,7 @@ def check_against_pymavlink(path, every=1):
             assert list(fields) == expected or list(map(comparable, fields)) == list(
                 map(comparable, expected)
             )
-    assert len(data) - end < 300
+    assert len(data.rstrip(b"\0")) - end < 300
     return len(frames)
 
 

@@ -1,5 +1,3 @@
-import struct
-
 import pytest
 from pymavlink.dialects.v20 import ardupilotmega as dialect
 
@@ -8,7 +6,17 @@ from flightwatch.errors import ConfigError, SourceError
 from flightwatch.sources.recordings import read_recording
 from tests.sources.reading import samples_of, streams_of, texts
 from tests.sources.writers import flight as f
-from tests.sources.writers.tlog import attitude, heartbeat, highres_imu, messages, position, raw_imu, record
+from tests.sources.writers.tlog import (
+    attitude,
+    heartbeat,
+    highres_imu,
+    messages,
+    parameter,
+    position,
+    px4_parameter,
+    raw_imu,
+    record,
+)
 
 PLANE = heartbeat(mav_type=1)
 
@@ -27,10 +35,6 @@ def write(tmp_path):
 
 def times(streams, name):
     return [time for time, _ in streams[name]]
-
-
-def parameter(name, value):
-    return dialect.MAVLink_param_value_message(name.encode(), value, 9, 1, 0)
 
 
 def test_each_vehicle_is_reported_and_no_other_sender(write):
@@ -136,10 +140,10 @@ def test_what_comes_before_the_first_stamp_is_kept(write):
 
 
 def test_px4_wiring_comes_from_integer_parameters(write):
-    def integer(name, value):
-        return parameter(name, struct.unpack("<f", struct.pack("<i", value))[0])
-
-    wiring = [integer("PWM_MAIN_FUNC1", 202), integer("PWM_MAIN_FUNC3", 101), integer("CA_SV_CS1_TYPE", 3)]
+    wiring = [
+        px4_parameter(name, value)
+        for name, value in (("PWM_MAIN_FUNC1", 202), ("PWM_MAIN_FUNC3", 101), ("CA_SV_CS1_TYPE", 3))
+    ]
     streams = streams_of(write(attitude(1), heartbeat(1, 12), *wiring))
     assert dict(values for _, values in streams["output_role"]) == {1: "elevator", 3: "throttle"}
 

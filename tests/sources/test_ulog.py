@@ -6,6 +6,7 @@ from pyulog import ULog
 from flightwatch.config import Config, CustomField
 from flightwatch.errors import SourceError
 from flightwatch.sources.px4.outputs import OutputBanks
+from flightwatch.sources.px4.setup import Px4Setup
 from tests.sources.reading import samples_of, streams_of
 from tests.sources.writers import flight as f
 from tests.sources.writers import ulog
@@ -77,14 +78,14 @@ def test_a_planes_outputs_are_its_motor_then_its_servos(tmp_path):
 @pytest.mark.parametrize(
     ("idle", "half"), [(1000, 1500), (110, 1000), (300, 4096)], ids=["PWM", "DShot", "DroneCAN"]
 )
-def test_the_bank_that_moves_is_followed_in_its_own_scale(idle, half):
-    banks, samples = OutputBanks(), []
+def test_the_bank_that_moves_is_outputs_9_to_16_in_its_own_scale(idle, half):
+    banks, samples = OutputBanks(Px4Setup()), []
     for tick in range(10):
         samples += banks.outputs(tick, 0, [0] * 4)
         samples += banks.outputs(tick, 1, [(idle if tick < 6 else half) + tick] * 4)
         samples += banks.outputs(tick, 2, [1500, 1000 + tick, 1000, 1000])
-    assert len(samples) == 7
-    assert samples[-1][2] == pytest.approx([0.5] * 4, abs=0.01)
+    assert [time for time, _, _ in samples] == sorted([*range(10), 3])
+    assert samples[-1][2] == pytest.approx([-1] * 8 + [0.5] * 4, abs=0.01)
 
 
 def test_custom_channels(tmp_path):

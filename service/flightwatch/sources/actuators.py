@@ -3,24 +3,21 @@
 from collections.abc import Iterable, Sequence
 
 from flightwatch.sources.units import RPM, ZERO_CELSIUS
-from flightwatch.telemetry.samples import OUTPUT_ROLE, Sample
+from flightwatch.telemetry.samples import Sample
 from flightwatch.telemetry.streams import MAX_OUTPUTS, UNUSED_OUTPUT
 
 _LEVELS = {us: min(max(us - 1000, 0), 1000) / 1000 for us in range(500, 2501)}
 _UNUSED = (UNUSED_OUTPUT,) * MAX_OUTPUTS
 
 
+def pulse_levels(pulses_us: Sequence[float]) -> tuple[float, ...]:
+    return tuple(map(_LEVELS.get, pulses_us, _UNUSED))  # type: ignore[arg-type]
+
+
 def pulse_outputs(time: float, pulses_us: Sequence[float]) -> tuple[Sample, ...]:
     """Unused outputs at the end are left out, four at a time."""
     used = 16 if any(pulses_us[8:]) else 8 if any(pulses_us[4:8]) else 4
     return ((time, "output", tuple(map(_LEVELS.get, pulses_us[:used], _UNUSED))),)  # type: ignore[arg-type]
-
-
-def motor_roles(time: float, count: int) -> list[Sample]:
-    """The usual wiring of a multirotor: motor N on output N."""
-    return [
-        (time, OUTPUT_ROLE, (number, f"motor {number}")) for number in range(1, min(count, MAX_OUTPUTS) + 1)
-    ]
 
 
 class EscBank:
@@ -65,3 +62,16 @@ class EscBank:
         self, time: float, index: float, rpm: float, amperes: float, celsius: float
     ) -> Iterable[Sample]:
         return self.report(time, int(index), [rpm], [amperes], [celsius]) if 0 <= index < MAX_OUTPUTS else ()
+
+    def report_all(
+        self,
+        time: float,
+        outputs: Sequence[int],
+        rpm: Sequence[float],
+        amperes: Sequence[float],
+        celsius: Sequence[float],
+    ) -> Iterable[Sample]:
+        """A whole round, of ESCs that are on `outputs`, which count from 1."""
+        width = max((output for output in outputs[: len(rpm)] if output <= MAX_OUTPUTS), default=0)
+        spread = (dict(zip(outputs, values, strict=False)) for values in (rpm, amperes, celsius))
+        return self.report(time, 0, *([known.get(n + 1, 0.0) for n in range(width)] for known in spread))

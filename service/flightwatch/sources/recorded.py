@@ -13,8 +13,17 @@ from typing import Any
 from flightwatch.config import Config
 from flightwatch.errors import SourceError
 from flightwatch.sources.files import Progress
-from flightwatch.telemetry.samples import FACTS, OUTPUT_ROLE, RECORD_TIME, UTC, Batch, Sample
-from flightwatch.telemetry.streams import CUSTOM_PREFIX, STREAMS
+from flightwatch.telemetry.samples import (
+    FACTS,
+    MOTOR_PLACE,
+    OUTPUT_ROLE,
+    RECORD_TIME,
+    UNHEALTHY,
+    UTC,
+    Batch,
+    Sample,
+)
+from flightwatch.telemetry.streams import CUSTOM_PREFIX, STREAMS, SUBSYSTEMS
 
 SUFFIX = ".fwrec"
 MAGIC = b"flightwatch recording "
@@ -56,6 +65,11 @@ def _checked(time: Any, name: Any, values: Any) -> Sample:
     if name == OUTPUT_ROLE:
         number, role = values
         return float(time), name, (int(number), str(role))
+    if name == MOTOR_PLACE:
+        number, forward, right, spin = values
+        return float(time), name, (int(number), float(forward), float(right), float(spin))
+    if name == UNHEALTHY:
+        return float(time), name, tuple(subsystem for subsystem in values if subsystem in SUBSYSTEMS)
     if name in FACTS and name not in (UTC, RECORD_TIME):
         (text,) = values
         return float(time), name, (str(text),)

@@ -14,6 +14,19 @@ def heartbeat(mav_type=2, autopilot=3, mode=5):
     return dialect.MAVLink_heartbeat_message(mav_type, autopilot, 128, mode, 4, 3)
 
 
+def parameter(name, value):
+    return dialect.MAVLink_param_value_message(name.encode(), value, 9, 1, 0)
+
+
+def px4_parameter(name, value):
+    """An integer's bytes go in the float's place."""
+    if isinstance(value, float):
+        return parameter(name, value)
+    return dialect.MAVLink_param_value_message(
+        name.encode(), *struct.unpack("<f", struct.pack("<i", value)), 6, 1, 0
+    )
+
+
 def attitude(time):
     return dialect.MAVLink_attitude_message(round(time * 1e3), *f.ATTITUDE, *f.GYRO)
 

@@ -5,11 +5,17 @@ from collections.abc import Iterable
 from functools import partial
 
 from flightwatch.sources.actuators import EscBank, pulse_outputs
-from flightwatch.sources.ardupilot import ArduPilotSetup, mode_name
+from flightwatch.sources.ardupilot.errors import error_row
+from flightwatch.sources.ardupilot.setup import ArduPilotSetup, mode_name
+from flightwatch.sources.batteries import pack_samples
+from flightwatch.sources.complaints import SensorHealth, innovation, warning
 from flightwatch.sources.layout import text_of
 from flightwatch.sources.rules import Rule, scaled
+from flightwatch.sources.setup import HOLDS_HEADING, VTOLS
 from flightwatch.sources.units import DEGREE, GAUSS, north_east, signed_radians
-from flightwatch.telemetry.samples import AUTOPILOT_WARNING, MODE, UTC, Sample
+from flightwatch.sources.vtol import VtolSamples
+from flightwatch.telemetry.samples import IMU_CHANGE, MODE, UTC, Sample
+from flightwatch.telemetry.streams import BATTERIES
 
 TEXT_FIELDS = frozenset({("MSG", "Message"), ("PARM", "Name"), ("NVF", "Name"), ("MODE", "Mode")})
 """The only fields that may be text. NVF holds named values, which a custom channel picks by name."""
@@ -22,17 +28,11 @@ _EVENTS = {
     10: {"armed": 1.0}, 11: {"armed": 0.0, "airborne": 0.0}, 18: {"airborne": 0.0},
     28: {"armed": 1.0, "airborne": 1.0},
 }  # fmt: skip
-_ERRORS = {
-    2: "Radio", 3: "Compass", 5: "Radio failsafe", 6: "Battery failsafe", 7: "GPS failsafe",
-    8: "Ground station failsafe", 9: "Fence", 10: "Flight mode change", 11: "GPS", 12: "Crash check",
-    15: "Parachute", 16: "EKF check", 17: "EKF failsafe", 18: "Barometer", 19: "CPU", 22: "Navigation",
-    23: "Terrain failsafe", 24: "EKF primary change", 25: "Thrust loss check", 26: "Sensor failsafe",
-    29: "Vibration failsafe", 30: "Internal error",
-}  # fmt: skip
 # A log keeps a text but not its severity.
 _WARNING_WORDS = (
     "fail", "crash", "error", "unhealthy", "variance", "glitch", "thrust loss", "imbalance", "lane switch",
     "vibration compensation on", "prearm", "inconsistent", "is low", "is critical", "anomaly", "emergency",
+    "primary changed", "fence breach", "parachute: released",
 )  # fmt: skip
 
 
@@ -44,12 +44,18 @@ class DataFlashMessages:
         self._setup = ArduPilotSetup()
         self._escs = EscBank()
         self._mode_number: int | None = None
-        self._is_multirotor = False
+        self._health = SensorHealth()
+        self._vtol = VtolSamples(rate_in_hover_frame=True)
+        self._core: float | None = None
+
+    def mend(self, samples: list[Sample]) -> list[Sample]:
+        return self._vtol.mend(samples, is_px4=False) if self._setup.airframe in VTOLS else samples
 
     def rules(self) -> list[Rule]:
         angles = "DesRoll|RollIn Roll DesPitch|PitchIn Pitch DesYaw|NavYaw Yaw"
         fix = "Status GMS|TimeMS GWk|Week NSats HDop Lat Lng Alt Spd GCrs"
         return [
+            Rule("imu", "IMU", f"{_IMU} GH|GyHlt AH|AcHlt", self._imu_and_health),
             Rule("imu", "IMU", _IMU, partial(_imu, "accel", "gyro")),
             Rule("imu2", "IMU", _IMU, partial(_imu, "accel2", "gyro2"), instance=1),
             Rule("imu2", "IMU2", _IMU, partial(_imu, "accel2", "gyro2")),
@@ -60,9 +66,29 @@ class DataFlashMessages:
             Rule("pitot", "ARSP", "DiffPress", scaled("pitot")),
             Rule("gps", "GPS", fix, _gps),
             Rule("vibration", "VIBE", "VibeX VibeY VibeZ", scaled("vibration")),
-            Rule("battery", "BAT", "Volt Curr", partial(_battery, 1.0)),
-            Rule("battery", "CURR", "Volt Curr Vcc", partial(_battery, 0.01)),  # integers while it had Vcc
-            Rule("battery", "CURR", "Volt Curr", partial(_battery, 1.0)),
+            *(
+                Rule(f"battery {pack}", "BAT", "Volt Curr", partial(_battery, pack, 1.0), pack)
+                for pack in range(len(BATTERIES))
+            ),
+            Rule("battery 1", "BAT2", "Volt Curr", partial(_battery, 1, 1.0)),
+            Rule("battery 1", "CUR2", "Volt Curr", partial(_battery, 1, 1.0)),
+            Rule(
+                "battery 0", "CURR", "Volt Curr Vcc", partial(_battery, 0, 0.01)
+            ),  # integers while it had Vcc
+            Rule("battery 0", "CURR", "Volt Curr", partial(_battery, 0, 1.0)),
+            Rule("compass health", "MAG", "Health", partial(self._health.flags, "compass")),
+            Rule("barometer health", "BARO", "H|Health", partial(self._health.flags, "barometer")),
+            Rule("airspeed health", "ARSP", "H|Health", partial(self._health.flags, "airspeed")),
+            Rule("battery health", "BAT", "H", partial(self._health.flags, "power")),
+            *(
+                Rule("innovation", name, fields, convert, instance)
+                for name in ("XKF4", "NKF4")
+                for fields, convert, instance in (
+                    ("C PI SV SP SH SM SVT", self._primary_innovation, None),
+                    ("SV SP SH SM SVT", innovation, 0),
+                )
+            ),
+            Rule("innovation", "EKF4", "SV SP SH SMX SMY SMZ SVT", _old_innovation),
             Rule("esc", "ESC", "Instance|I RPM Curr Temp", self._escs.report_one, instance=None),
             *(
                 Rule(f"esc {n}", f"ESC{n + 1}", "RPM Curr Temp", partial(self._numbered_esc, n))
@@ -91,36 +117,51 @@ class DataFlashMessages:
             Rule("arming", "ARM", "ArmState", scaled("armed", 1.0)),
             Rule("event", "EV", "Id", self._event),
             Rule("mode", "MODE", "Mode", self._mode),
-            Rule("error", "ERR", "Subsys ECode", _error),
+            Rule("error", "ERR", "Subsys ECode", error_row),
             Rule("text", "MSG", "Message", self.text),
             Rule("parameter", "PARM", "Name Value", self._parameter),
         ]
 
     def text(self, time: float, message: object) -> Iterable[Sample]:
         text = text_of(message)
-        if samples := self._setup.text(time, text):
-            self._is_multirotor = self._setup.airframe == "multirotor"
+        if (samples := self._setup.text(time, text)) is not None:
             if self._mode_number is not None:  # the first mode can come before the banner that explains it
                 samples += self._mode(time, self._mode_number)
             return samples
         lower = text.lower()
         if any(word in lower for word in _WARNING_WORDS) and "clear" not in lower:
-            return ((time, AUTOPILOT_WARNING, (text,)),)
+            return warning(time, text)
         return ()
 
     def _parameter(self, time: float, raw_name: object, value: float) -> Iterable[Sample]:
         name = text_of(raw_name)
         if name in ("SYSID_THISMAV", "MAV_SYSID"):
             self.system_id = value
-        return self._setup.parameter(time, name, value)
+        return self._setup.news(time) if self._setup.keep(name, value) else ()
+
+    def _imu_and_health(self, time: float, *fields: float) -> Iterable[Sample]:
+        health = self._health.flags("imu", time, *fields[6:])
+        return (time, "accel", fields[3:6]), (time, "gyro", fields[:3]), *health
+
+    def _primary_innovation(
+        self, time: float, core: float, primary: float, *ratios: float
+    ) -> Iterable[Sample]:
+        if core != primary:
+            return ()
+        previous, self._core = self._core, core
+        if previous is None or previous == core:
+            return innovation(time, *ratios)
+        return (time, IMU_CHANGE, (f"EKF core {previous:g} changed to {core:g}",)), *innovation(time, *ratios)
 
     def _mode(self, time: float, mode: object) -> Iterable[Sample]:
         if not isinstance(mode, int | float):
-            return ((time, MODE, (text_of(mode).upper(),)),)
-        if not math.isfinite(mode):
+            name = text_of(mode).upper()
+        elif math.isfinite(mode):
+            self._mode_number = int(mode)
+            name = mode_name(self._setup.family, int(mode)) if self._setup.family else ""
+        else:
             return ()
-        self._mode_number = int(mode)
-        return ((time, MODE, (mode_name(self._setup.family, int(mode)),)),) if self._setup.family else ()
+        return (*self._setup.mode(time, name), (time, MODE, (name,))) if name else ()
 
     def _event(self, time: float, event: int) -> Iterable[Sample]:
         states = _EVENTS.get(event, {}).items()
@@ -140,12 +181,12 @@ class DataFlashMessages:
             *_attitude(time, roll, pitch, yaw),
             (time, "attitude_target", (roll_target * DEGREE, pitch_target * DEGREE)),
         ]
-        if self._is_multirotor:
+        if self._setup.airframe in HOLDS_HEADING:
             samples.append((time, "yaw_target", (signed_radians(yaw_target),)))
         return samples
 
     def _rates(self, time: float, *rates: float) -> Iterable[Sample]:
-        in_hundredths = self._is_multirotor and (self._setup.version or (4, 0)) < (3, 4)
+        in_hundredths = self._setup.family == "Copter" and (self._setup.version or (4, 0)) < (3, 4)
         unit = DEGREE / 100 if in_hundredths else DEGREE
         p_target, p, q_target, q, r_target, r = rates
         return (
@@ -171,9 +212,14 @@ def _gps(time: float, *fields: float) -> Iterable[Sample]:
     )
 
 
-def _battery(unit: float, time: float, volts: float, amperes: float, *_: float) -> Iterable[Sample]:
-    voltage = (time, "voltage", (volts * unit,))
-    return (voltage, (time, "current", (amperes * unit,))) if amperes == amperes else (voltage,)
+def _battery(
+    pack: int, unit: float, time: float, volts: float, amperes: float, *_: float
+) -> Iterable[Sample]:
+    return pack_samples(time, pack, volts * unit, amperes * unit)
+
+
+def _old_innovation(time: float, *ratios: float) -> Iterable[Sample]:
+    return innovation(time, *ratios[:3], max(ratios[3:6]), ratios[6])
 
 
 def _attitude(time: float, roll: float, pitch: float, yaw: float) -> Iterable[Sample]:
@@ -190,11 +236,3 @@ def _outputs(time: float, *pulses_us: float) -> Iterable[Sample]:
 
 def _plane_state(time: float, armed: float, flying: float) -> Iterable[Sample]:
     return (time, "armed", (float(armed),)), (time, "airborne", (float(flying),))
-
-
-def _error(time: float, subsystem: int, code: float) -> Iterable[Sample]:
-    if not code:  # the error has cleared
-        return ()
-    return (
-        (time, AUTOPILOT_WARNING, (f"{_ERRORS.get(subsystem, f'Subsystem {subsystem:g}')}: error {code:g}",)),
-    )

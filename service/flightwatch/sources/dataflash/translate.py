@@ -106,4 +106,4 @@ class RowTranslator:
             self._vehicle = vehicle_name(self._messages.system_id)
         if self._vehicle is not None:
             samples, self._samples = self._samples, []
-            yield Batch(self._vehicle, samples)
+            yield Batch(self._vehicle, self._messages.mend(samples))

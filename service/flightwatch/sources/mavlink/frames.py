@@ -19,15 +19,31 @@ TLOG_STAMP_BYTES = 8
 
 
 def _message(name: str, number: int, crc_extra: int, *fields: tuple[str, str, int]) -> Any:
-    names, types, lengths = zip(*fields, strict=True)
+    names, types, lengths = zip(*fields, strict=True) if fields else ((), (), ())
     return SimpleNamespace(
         msgname=name, id=number, crc_extra=crc_extra, fieldnames=names, ordered_fieldnames=names,
         fieldtypes=types, array_lengths=lengths,
     )  # fmt: skip
 
 
-# PX4 sends these, and pymavlink leaves them out as work in progress.
-_PX4_ESC_MESSAGES = (
+# PX4 sends these, and pymavlink leaves them out as work in progress. Those with no fields are only checked.
+_UNREAD_MESSAGES = {
+    "LINK_NODE_STATUS": (8, 117), "COMMAND_CANCEL": (80, 14), "CELLULAR_STATUS": (334, 72),
+    "VELOCITY_LIMITS": (355, 6), "FIGURE_EIGHT_EXECUTION_STATUS": (361, 93), "BATTERY_STATUS_V2": (369, 151),
+    "FUEL_STATUS": (371, 10), "BATTERY_INFO": (372, 26), "TIME_ESTIMATE_TO_TARGET": (380, 232),
+    "COMPONENT_INFORMATION": (395, 0), "COMPONENT_INFORMATION_BASIC": (396, 50),
+    "COMPONENT_METADATA": (397, 182), "PLAY_TUNE_V2": (400, 110), "SUPPORTED_TUNES": (401, 183),
+    "CURRENT_EVENT_SEQUENCE": (411, 106), "REQUEST_EVENT": (412, 33), "RESPONSE_EVENT_ERROR": (413, 77),
+    "RADIO_RC_CHANNELS": (420, 20), "AVAILABLE_MODES": (435, 134), "CURRENT_MODE": (436, 193),
+    "AVAILABLE_MODES_MONITOR": (437, 30), "GNSS_INTEGRITY": (441, 169), "CONTROL_STATUS": (512, 184),
+}  # fmt: skip
+_PX4_MESSAGES = (
+    *(_message(name, *numbers) for name, numbers in _UNREAD_MESSAGES.items()),
+    _message(
+        "EVENT", 410, 160, ("id", "uint32_t", 0), ("event_time_boot_ms", "uint32_t", 0),
+        ("sequence", "uint16_t", 0), ("destination_component", "uint8_t", 0),
+        ("destination_system", "uint8_t", 0), ("log_levels", "uint8_t", 0), ("arguments", "uint8_t", 40),
+    ),
     _message(
         "ESC_INFO", 290, 251, ("time_usec", "uint64_t", 0), ("error_count", "uint32_t", 4),
         ("counter", "uint16_t", 0), ("failure_flags", "uint16_t", 4), ("temperature", "int16_t", 4),
@@ -40,7 +56,7 @@ _PX4_ESC_MESSAGES = (
     ),
 )  # fmt: skip
 MESSAGES: dict[str, Any] = {
-    message.msgname: message for message in (*_PX4_ESC_MESSAGES, *dialect.mavlink_map.values())
+    message.msgname: message for message in (*_PX4_MESSAGES, *dialect.mavlink_map.values())
 }
 
 _MAGIC_1, _MAGIC_2 = 0xFE, 0xFD

@@ -8,6 +8,9 @@ from pymavlink.dialects.v20 import ardupilotmega as dialect
 
 from flightwatch.config import Config
 from flightwatch.sources.actuators import EscBank, pulse_outputs
+from flightwatch.sources.batteries import Batteries
+from flightwatch.sources.complaints import SensorHealth, innovation
+from flightwatch.sources.fastest import Fastest
 from flightwatch.sources.layout import Fields
 from flightwatch.sources.mavlink.custom import custom_rules
 from flightwatch.sources.mavlink.frames import Frame, columns_of
@@ -16,20 +19,23 @@ from flightwatch.sources.px4.outputs import OutputBanks
 from flightwatch.sources.quirks import ClimbSign, PitotCheck
 from flightwatch.sources.record_time import RecordClock
 from flightwatch.sources.rules import Convert
+from flightwatch.sources.setup import HOLDS_HEADING, WINGED
 from flightwatch.sources.units import DEGREE, GAUSS, LocalOrigin, euler, north_east, pascals
-from flightwatch.telemetry.samples import FACTS, UTC, Sample
-from flightwatch.telemetry.streams import GRAVITY
+from flightwatch.telemetry.samples import FACTS, IMU_CHANGE, UTC, Sample
+from flightwatch.telemetry.streams import GRAVITY, MAX_OUTPUTS
 
 Handler = Callable[[Fields], None]
 
 _SERVOS = tuple(f"servo{number}_raw" for number in range(1, 17))
 _IMU = ("xacc", "yacc", "zacc", "xgyro", "ygyro", "zgyro", "xmag", "ymag", "zmag")
-_ESC_GROUPS = {f"ESC_TELEMETRY_{first + 1}_TO_{first + 4}": first for first in (0, 4, 8)}
+_SENSOR_BITS = tuple(f"onboard_control_sensors_{bits}" for bits in ("present", "enabled", "health"))
+_ESC_GROUPS = {f"ESC_TELEMETRY_{first + 1}_TO_{first + 4}": first for first in (0, 4, 8, 12)}
 _ABOUT_ITSELF = {
     "HEARTBEAT": ("custom_mode", "type", "autopilot", "base_mode"),
     "STATUSTEXT": ("severity", "text", "id"),
-    "PARAM_VALUE": ("param_value", "param_id"),
-    "AUTOPILOT_VERSION": ("flight_sw_version",),
+    "PARAM_VALUE": ("param_value", "param_id", "param_type"),
+    "EVENT": ("id", "sequence", "log_levels", "arguments"),
+    "AUTOPILOT_VERSION": ("uid", "flight_sw_version", "uid2"),
 }
 
 WANTED: dict[str, tuple[str, ...]] = {
@@ -49,8 +55,13 @@ WANTED: dict[str, tuple[str, ...]] = {
     "SCALED_PRESSURE": ("time_boot_ms", "press_abs", "press_diff"),
     "GPS_RAW_INT": ("time_usec", "lat", "lon", "alt", "eph", "vel", "cog", "fix_type", "satellites_visible"),
     "VIBRATION": ("vibration_x", "vibration_y", "vibration_z"),
-    "SYS_STATUS": ("voltage_battery", "current_battery"),
-    "EXTENDED_SYS_STATE": ("landed_state",),
+    "SYS_STATUS": (*_SENSOR_BITS, "voltage_battery", "current_battery"),
+    "BATTERY_STATUS": ("voltages", "current_battery", "id", "voltages_ext"),
+    "EKF_STATUS_REPORT": tuple(
+        f"{name}_variance" for name in ("velocity", "pos_horiz", "pos_vert", "compass", "airspeed")
+    ),
+    "ESTIMATOR_STATUS": ("vel_ratio", "pos_horiz_ratio", "pos_vert_ratio", "mag_ratio", "tas_ratio"),
+    "EXTENDED_SYS_STATE": ("vtol_state", "landed_state"),
     "SYSTEM_TIME": ("time_unix_usec", "time_boot_ms"),
     "ESC_STATUS": ("rpm", "current", "index"),
     "ESC_INFO": ("temperature", "index", "count"),
@@ -60,15 +71,15 @@ WANTED: dict[str, tuple[str, ...]] = {
 _MILLI_G = GRAVITY / 1000
 _MILLIGAUSS = GAUSS / 1000
 _UNKNOWN = 0xFFFF
-_WINGED = ("plane", "vtol")
 _SAME_CLOCK_S = 1.5
 _SOURCE_LOST_S = 10.0
-"""A lesser source of a stream is used only when the better one has been silent for this long."""
+_IMU_LOST_S = 0.5
 _WRAP_S = 2**32 * 1e-6
 _LATEST_FIX_US = 1_000_000
 _UNIX_TIME_S = 1e9
 _MOST_EARLY_FACTS = 256
 _NEVER = -1e18
+_NO_ESCS = (0.0,) * 8
 
 
 def wanted_fields(config: Config) -> dict[str, tuple[str, ...]]:
@@ -92,15 +103,28 @@ class MavlinkTranslator:
         self._microsecond_offset = 0.0
         self._identity = Identity()
         self._origin, self._pitot, self._climb = LocalOrigin(), PitotCheck(), ClimbSign()
-        self._banks, self._escs = OutputBanks(), EscBank()
+        self._banks, self._escs = OutputBanks(self._identity.px4), EscBank()
+        self._batteries, self._health = Batteries(), SensorHealth()
+        self._imu, self._angles, self._targets = Fastest(), Fastest(), Fastest()
+        self._baro, self._differential, self._throttle = Fastest(), Fastest(), Fastest()
         self._esc_count = 0
         self._esc_celsius: dict[int, list[float]] = {}
+        self._esc_round: dict[int, Fields] = {}
+        self._has_thrust = False
         self._last_fix = -1
         self._highres_id: int | None = None
-        self._highres_at = self._raw_imu_at = self._attitude_at = self._target_at = _NEVER
-        self._global_at = self._pressure_at = self._thrust_at = _NEVER
+        self._highres_at = self._raw_imu_at = self._attitude_at = self._global_at = _NEVER
         self._handlers: dict[str, Handler] = {name: self._handler(name) for name in WANTED}
         self._add_custom(config or Config())
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """Those received so far that say what the vehicle is."""
+        return {**self._identity.ardupilot.parameters, **self._identity.px4.parameters}
+
+    def wanted_parameters(self) -> list[str]:
+        """Those still worth reading, the most telling first. One that the firmware lacks stays listed."""
+        return self._identity.wanted_parameters()
 
     def translate(
         self, frames: Iterable[Frame], recorded_s: Callable[[int], float] | None = None
@@ -114,7 +138,7 @@ class MavlinkTranslator:
                 handlers[name](fields)
                 if not clock.earliest <= self.now < clock.due:
                     self._keep_time(recorded_s(at) if recorded_s else None)
-        return samples
+        return self._identity.mend(samples)
 
     def _keep_time(self, recorded_s: float | None) -> None:
         samples, now = self._samples, self.now
@@ -180,28 +204,32 @@ class MavlinkTranslator:
 
     def _highres_imu(self, fields: Fields) -> None:
         usec, ax, ay, az, gx, gy, gz, mx, my, mz, static, differential, updated, instance = fields
-        if self._highres_id not in (None, instance) and abs(self.now - self._highres_at) < _SOURCE_LOST_S:
-            return
-        self._highres_id = instance
-        self._highres_at = now = self._microseconds(usec)
         samples = self._samples
-        if updated & 0o7:
-            samples.append((now, "accel", (ax, ay, az)))
-        if updated & 0o70:
-            samples.append((now, "gyro", (gx, gy, gz)))
-        if updated & 0o700:
-            unit = GAUSS * 1e-6 if abs(mx) + abs(my) + abs(mz) > 1000 else GAUSS  # as ArduPilot long sent it
-            samples.append((now, "mag", (mx * unit, my * unit, mz * unit)))
-        if abs(now - self._pressure_at) > _SOURCE_LOST_S:
-            if updated & 0o1000:
-                samples.append((now, "baro", (static * pascals(static),)))
-            if updated & 0o2000 and self._identity.airframe in _WINGED:
-                samples.append((now, "pitot", (differential * pascals(static),)))
+        if instance != self._highres_id:
+            if self._highres_id is not None:
+                # ArduPilot sends each of its IMUs in turn. Only one that falls silent has been given up.
+                if abs(self._microseconds(usec) - self._highres_at) < _IMU_LOST_S:
+                    return
+                samples.append((self.now, IMU_CHANGE, (f"IMU {self._highres_id} changed to IMU {instance}",)))
+            self._highres_id = instance
+        self._highres_at = now = self._microseconds(usec)
+        if self._imu.takes(0, now):
+            if updated & 0o7:
+                samples.append((now, "accel", (ax, ay, az)))
+            if updated & 0o70:
+                samples.append((now, "gyro", (gx, gy, gz)))
+            if updated & 0o700:
+                unit = GAUSS * 1e-6 if abs(mx) + abs(my) + abs(mz) > 1000 else GAUSS  # ArduPilot's, for long
+                samples.append((now, "mag", (mx * unit, my * unit, mz * unit)))
+        if updated & 0o1000 and self._baro.takes(0, now):
+            samples.append((now, "baro", (static * pascals(static),)))
+        if updated & 0o2000 and self._identity.setup.airframe in WINGED and self._differential.takes(0, now):
+            samples.append((now, "pitot", (differential * pascals(static),)))
 
-    def _raw_imu(self, fields: Fields) -> None:
+    def _raw_imu(self, fields: Fields, rank: int = 1) -> None:
         usec, ax, ay, az, gx, gy, gz, mx, my, mz = fields
         self._raw_imu_at = now = self._microseconds(usec)
-        if not -_SOURCE_LOST_S < now - self._highres_at < _SOURCE_LOST_S:
+        if self._imu.takes(rank, now):
             self._samples += (
                 (now, "accel", (ax * _MILLI_G, ay * _MILLI_G, az * _MILLI_G)),
                 (now, "gyro", (gx * 1e-3, gy * 1e-3, gz * 1e-3)),
@@ -209,10 +237,7 @@ class MavlinkTranslator:
             )
 
     def _scaled_imu(self, fields: Fields) -> None:
-        raw_imu_at = self._raw_imu_at
-        if abs(fields[0] * 1e-3 - raw_imu_at) > _SOURCE_LOST_S:
-            self._raw_imu((fields[0] * 1000, *fields[1:]))
-            self._raw_imu_at = raw_imu_at
+        self._raw_imu((fields[0] * 1000, *fields[1:]), 2)
 
     def _scaled_imu2(self, fields: Fields) -> None:
         ms, ax, ay, az, gx, gy, gz = fields
@@ -224,33 +249,35 @@ class MavlinkTranslator:
 
     def _attitude(self, fields: Fields) -> None:
         self._attitude_at = self.now = now = fields[0] * 1e-3
-        self._samples += ((now, "attitude", fields[1:4]), (now, "rate", fields[4:]))
+        if self._angles.takes(0, now):
+            self._samples += ((now, "attitude", fields[1:4]), (now, "rate", fields[4:]))
 
     def _attitude_quaternion(self, fields: Fields) -> None:
         self.now = now = fields[0] * 1e-3
-        if abs(now - self._attitude_at) > _SOURCE_LOST_S:
+        if self._angles.takes(1, now):
             self._samples += ((now, "attitude", euler(*fields[1:5])), (now, "rate", fields[5:]))
 
     def _attitude_target(self, fields: Fields) -> None:
         ms, w, x, y, z, p, q, r, thrust = fields
-        self._target_at = now = self._lesser_stamp(ms)
+        now = self._lesser_stamp(ms)
         roll, pitch, yaw = euler(w, x, y, z)
         self._samples.append((now, "rate_target", (p, q, r)))
-        if thrust or self._thrust_at != _NEVER:  # some PX4 releases leave it 0 on a multirotor
-            self._thrust_at = now
+        self._has_thrust |= thrust != 0  # some PX4 releases leave it 0 on a multirotor
+        if self._has_thrust and self._throttle.takes(0, now):
             self._samples.append((now, "throttle", (abs(thrust),)))
-        if roll == roll:
+        if roll == roll and self._targets.takes(0, now):
             self._samples.append((now, "attitude_target", (roll, pitch)))
-            if self._identity.airframe == "multirotor":
+            if self._identity.setup.airframe in HOLDS_HEADING:
                 self._samples.append((now, "yaw_target", (yaw,)))
 
     def _nav_controller_output(self, fields: Fields) -> None:
         now = self.now
-        if -_SOURCE_LOST_S < now - self._target_at < _SOURCE_LOST_S or self._identity.is_px4:
+        if self._identity.is_px4:
             return
         roll, pitch, height_error, airspeed_error = fields
-        self._samples.append((now, "attitude_target", (roll * DEGREE, pitch * DEGREE)))
-        if self._identity.airframe in _WINGED:
+        if self._targets.takes(1, now):
+            self._samples.append((now, "attitude_target", (roll * DEGREE, pitch * DEGREE)))
+        if self._identity.setup.airframe in WINGED:
             # ArduPlane sends the airspeed error in cm/s, against the specification.
             self._samples += (
                 (now, "height_error", (height_error,)),
@@ -287,16 +314,21 @@ class MavlinkTranslator:
     def _vfr_hud(self, fields: Fields) -> None:
         airspeed, throttle = fields
         now = self.now
-        if self._identity.airframe in _WINGED and airspeed == airspeed:  # a copter sends its ground speed
+        if (
+            self._identity.setup.airframe in WINGED and airspeed == airspeed
+        ):  # a copter sends its ground speed
             self._samples.append((now, "airspeed", (airspeed,)))
-        if not -_SOURCE_LOST_S < now - self._thrust_at < _SOURCE_LOST_S:
+        if self._throttle.takes(1, now):
             self._samples.append((now, "throttle", (throttle * 0.01,)))
 
     def _scaled_pressure(self, fields: Fields) -> None:
         ms, static, differential = fields
-        self._pressure_at = now = self._lesser_stamp(ms)
-        self._samples.append((now, "baro", (static * 100,)))
-        if self._identity.airframe in _WINGED and self._pitot.is_pitot(static * 100, differential * 100):
+        now = self._lesser_stamp(ms)
+        if self._baro.takes(1, now):
+            self._samples.append((now, "baro", (static * 100,)))
+        if self._identity.setup.airframe not in WINGED:
+            return
+        if self._pitot.is_pitot(static * 100, differential * 100) and self._differential.takes(1, now):
             self._samples.append((now, "pitot", (differential * 100,)))
 
     def _gps_raw_int(self, fields: Fields) -> None:
@@ -319,15 +351,28 @@ class MavlinkTranslator:
         )
 
     def _sys_status(self, fields: Fields) -> None:
-        millivolts, centiamps = fields
-        if 0 < millivolts < _UNKNOWN:
-            self._samples.append((self.now, "voltage", (millivolts * 1e-3,)))
-        if centiamps != -1:
-            self._samples.append((self.now, "current", (centiamps * 0.01,)))
+        present, enabled, healthy, millivolts, centiamps = fields
+        if self.now != self.now:
+            return
+        volts, amperes = millivolts % _UNKNOWN * 1e-3, _amperes(centiamps)
+        self._samples += self._batteries.summary(self.now, volts, amperes, is_emptiest=self._identity.is_px4)
+        self._samples += self._health.bits(self.now, present, enabled, healthy)
+
+    def _battery_status(self, fields: Fields) -> None:
+        """The cells add up to the pack. One with no cell readings is spread over as many as it takes."""
+        millivolts = sum(cell for cell in fields[:10] + fields[12:] if cell != _UNKNOWN)
+        self._samples += self._batteries.pack(self.now, fields[11], millivolts * 1e-3, _amperes(fields[10]))
+
+    def _ekf_status_report(self, fields: Fields) -> None:
+        self._samples += innovation(self.now, *fields)
+
+    _estimator_status = _ekf_status_report
 
     def _extended_sys_state(self, fields: Fields) -> None:
-        if fields[0] != dialect.MAV_LANDED_STATE_UNDEFINED:
-            airborne = fields[0] != dialect.MAV_LANDED_STATE_ON_GROUND
+        vtol_state, landed_state = fields
+        self._samples += self._identity.setup.vtol_state(self.now, vtol_state)
+        if landed_state != dialect.MAV_LANDED_STATE_UNDEFINED:
+            airborne = landed_state != dialect.MAV_LANDED_STATE_ON_GROUND
             self._samples.append((self.now, "airborne", (float(airborne),)))
 
     def _system_time(self, fields: Fields) -> None:
@@ -337,6 +382,7 @@ class MavlinkTranslator:
 
     def _esc_telemetry(self, first: int, fields: Fields) -> None:
         amperes = [centiamps * 0.01 for centiamps in fields[:4]]
+        first += int(self._identity.ardupilot.parameters.get("ESC_TLM_MAV_OFS", 0))
         self._samples += self._escs.report(self.now, first, fields[4:8], amperes, fields[8:])
 
     def _esc_info(self, fields: Fields) -> None:
@@ -344,7 +390,21 @@ class MavlinkTranslator:
         self._esc_celsius[first] = [value * 0.01 for value in centidegrees]
 
     def _esc_status(self, fields: Fields) -> None:
-        first = fields[8]
-        count = min(max(self._esc_count - first, 0), 4) if self._esc_count else 4
-        celsius = self._esc_celsius.get(first, [])[:count]
-        self._samples += self._escs.report(self.now, first, fields[:count], fields[4 : 4 + count], celsius)
+        """PX4 reports its ESCs four at a time, and does not say which outputs they are on."""
+        first, groups = fields[8], self._esc_round
+        groups[first] = fields
+        if first + 4 < (self._esc_count or max(groups) + 4):
+            return
+        count = min(self._esc_count or first + 4, MAX_OUTPUTS)
+        starts = range(0, count, 4)
+        rpm = [value for start in starts for value in groups.get(start, _NO_ESCS)[:4]]
+        amperes = [value for start in starts for value in groups.get(start, _NO_ESCS)[4:8]]
+        celsius = [value for start in starts for value in self._esc_celsius.get(start, _NO_ESCS[:4])]
+        self._samples += self._escs.report_all(
+            self.now, self._banks.esc_outputs(), rpm[:count], amperes, celsius
+        )
+
+
+def _amperes(centiamps: int) -> float:
+    """-1 is "not measured". PX4 means the same by -1 A."""
+    return math.nan if centiamps in (-1, -100) else centiamps * 0.01

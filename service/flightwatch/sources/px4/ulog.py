@@ -16,12 +16,13 @@ from pyulog import ULog
 
 from flightwatch.config import Config
 from flightwatch.errors import SourceError
+from flightwatch.sources.complaints import warning
 from flightwatch.sources.files import Progress, read_chunks, vehicle_name
 from flightwatch.sources.layout import C_TYPE_CODES, Layout, Unpack, c_columns, text_of
 from flightwatch.sources.px4.facts import version_text
 from flightwatch.sources.px4.topics import Px4Topics
 from flightwatch.sources.rules import Binder, Convert, custom_rule
-from flightwatch.telemetry.samples import AUTOPILOT_WARNING, FIRMWARE, RECORD_TIME, Batch, Sample
+from flightwatch.telemetry.samples import BOARD_ID, FIRMWARE, RECORD_TIME, Batch, Sample
 
 _FILE_HEADER_BYTES = 16
 _MOST_DEFINITION_BYTES = 4 << 20
@@ -48,6 +49,10 @@ def read_ulog(path: Path, config: Config, progress: Progress) -> Iterator[Batch]
         (start, RECORD_TIME, (0.0,)),
         (start, FIRMWARE, (_firmware(header.msg_info_dict),)),
     ]
+    if re.fullmatch(
+        r"[0-9a-f]*[1-9a-f][0-9a-f]*", board := str(header.msg_info_dict.get("sys_uuid"))[:64].lower()
+    ):
+        facts.append((start, BOARD_ID, (board,)))
     if isinstance(mav_type := parameters.get("MAV_TYPE"), int):
         facts += topics.vehicle_type(start, mav_type)
     rules = [*topics.rules(), *map(custom_rule, config.fields_from("ulog"))]
@@ -61,7 +66,7 @@ def read_ulog(path: Path, config: Config, progress: Progress) -> Iterator[Batch]
                 (first, name, (first - start,) if name == RECORD_TIME else v) for _, name, v in facts
             ]
             facts = []
-        yield Batch(vehicle, samples)
+        yield Batch(vehicle, topics.mend(samples))
 
 
 def _read_definitions(path: Path) -> Any:
@@ -204,7 +209,7 @@ class _Walker:
         if len(body) <= stamp_at + _STAMP.size or body[0] not in _WARNING_LEVELS:
             return ()
         time = max(_STAMP.unpack_from(body, stamp_at)[0] * 1e-6, self._start)
-        return ((time, AUTOPILOT_WARNING, (text_of(body[stamp_at + _STAMP.size :]).strip(),)),)
+        return warning(time, text_of(body[stamp_at + _STAMP.size :]))
 
 
 def _is_sound(data: bytes, at: int) -> bool:

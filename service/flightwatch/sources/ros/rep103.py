@@ -47,11 +47,6 @@ def fix(time: float, status: int, *position: float) -> Iterable[Sample]:
     return (time, "gps_quality", (3.0, 0.0, 0.0)), (time, "gps", position)
 
 
-def battery(time: float, volts: float, amperes: float) -> Iterable[Sample]:
+def battery(volts: float, amperes: float) -> tuple[float, float]:
     """Discharge is negative, so MAVLink's -0.01 A for "not measured" arrives as a small charge."""
-    samples: list[Sample] = (
-        [(time, "voltage", (volts,))] if 0 < volts < math.inf and not 65.53 < volts < 65.54 else []
-    )
-    if amperes == amperes and not 0.0099 < amperes < 0.0101:
-        samples.append((time, "current", (-amperes,)))
-    return samples
+    return 0.0 if 65.5345 < volts < 65.5355 else volts, math.nan if 0.0099 < amperes < 0.0101 else -amperes

@@ -3,19 +3,24 @@
 import functools
 import re
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from flightwatch.config import Config
 from flightwatch.sources.px4.topics import Px4Topics
-from flightwatch.sources.ros.ap_dds import ap_dds_rules
+from flightwatch.sources.ros.ap_dds import ApDdsTopics
 from flightwatch.sources.ros.mavros import MavrosTopics
 from flightwatch.sources.rules import Rule
+from flightwatch.telemetry.samples import Sample
 
-PUBLISHERS: dict[str, Callable[[], list[Rule]]] = {
-    "px4": lambda: Px4Topics({}).rules(),
-    "ap": ap_dds_rules,
-    "mavros": lambda: MavrosTopics().rules(),
-}
+
+class Publisher(Protocol):
+    def rules(self) -> list[Rule]: ...
+
+    def mend(self, samples: list[Sample]) -> list[Sample]:
+        """Sees all that the rules gave, in order."""
+
+
+PUBLISHERS: dict[str, Callable[[], Publisher]] = {"px4": Px4Topics, "ap": ApDdsTopics, "mavros": MavrosTopics}
 
 _PATTERNS = {
     "px4": r"(.*?)/fmu/(?:out/)?({})(?:_v\d+)?(?:/out)?",
@@ -40,7 +45,7 @@ def absolute(topic: str) -> str:
 @functools.cache
 def _pattern(publisher: str) -> re.Pattern[str]:
     return re.compile(
-        _PATTERNS[publisher].format("|".join({rule.message for rule in PUBLISHERS[publisher]()}))
+        _PATTERNS[publisher].format("|".join({rule.message for rule in PUBLISHERS[publisher]().rules()}))
     )
 
 
