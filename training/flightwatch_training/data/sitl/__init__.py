@@ -1,0 +1,1 @@
+"""Fly a stock ArduPilot SITL through random flights and faults, and write labelled tlogs."""
