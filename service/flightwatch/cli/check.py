@@ -26,14 +26,14 @@ def command(address: str, model: Path | None, config_path: Path | None, seconds:
     """The bench test: rates, coverage and the path to the pilot. Exits with 1 when not ready."""
     import logging
 
-    from flightwatch.config import load_config
+    from flightwatch.cli.configuring import read_config
     from flightwatch.inference.bundle import load_bundle
     from flightwatch.reports.table import printable
     from flightwatch.runtime.bench import run_bench_test
     from flightwatch.runtime.sources import open_source
 
     logging.getLogger("flightwatch").setLevel(logging.ERROR)  # the findings name each problem
-    config, options, bundle = load_config(config_path), read_link_options(**link), load_bundle(model)
+    config, options, bundle = read_config(config_path), read_link_options(**link), load_bundle(model)
     with closing(open_source(address, config, options)) as source:
         click.echo(f"Listening to {printable(address)} for up to {seconds} s", err=True)
         findings = run_bench_test(source, bundle, config, seconds, options.passive)

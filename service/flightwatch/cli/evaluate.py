@@ -30,7 +30,7 @@ def command(
     as_json: bool,
 ) -> None:
     """Score detection on labelled recordings: faults found and named, delay, and false alarms an hour."""
-    from flightwatch.config import load_config
+    from flightwatch.cli.configuring import read_config
     from flightwatch.evaluation.labels import read_labels
     from flightwatch.evaluation.report import build_report, report_text, score_replays
     from flightwatch.inference.bundle import load_bundle
@@ -41,7 +41,7 @@ def command(
     if missing := [label.path for label in labels if not label.path.exists()]:
         others = f", and {len(missing) - 1} more" if len(missing) > 1 else ""
         raise SourceError(f"{labels_path} lists {missing[0]}, which does not exist{others}")
-    bundle, config = load_bundle(model), load_config(config_path, msg_paths)
+    bundle, config = load_bundle(model), read_config(config_path, msg_paths)
     scored = []
     with progress(f"{len(labels)} recordings") as show:
         for done, label in enumerate(labels, 1):

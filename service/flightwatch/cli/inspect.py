@@ -30,14 +30,14 @@ def command(
     as_json: bool,
 ) -> int:
     """Show a recording's channels, rates and gaps, what can be watched, and what to log to watch more."""
-    from flightwatch.config import load_config
+    from flightwatch.cli.configuring import read_config
     from flightwatch.inference.bundle import load_bundle
     from flightwatch.inspection.findings import inspect_recording
     from flightwatch.inspection.text import findings_text
     from flightwatch.reports.table import printable
     from flightwatch.sources.recordings import find_recordings
 
-    config, bundle = load_config(config_path, msg_paths), load_bundle(model)
+    config, bundle = read_config(config_path, msg_paths), load_bundle(model)
     status, separator = 0, ""
     for path in find_recordings(paths):
         try:

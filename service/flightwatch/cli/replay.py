@@ -54,7 +54,7 @@ def command(
 ) -> int:
     """Find the faults in recorded flights: files, bag folders, or folders of logs."""
     from flightwatch.archive import plan
-    from flightwatch.config import load_config
+    from flightwatch.cli.configuring import read_config
     from flightwatch.reports import table
 
     if dask and jobs is not None:
@@ -63,7 +63,7 @@ def command(
         from flightwatch.reports.report import check_destination, write_report
 
         check_destination(report)
-    config = load_config(config_path, msg_paths)
+    config = read_config(config_path, msg_paths)
     steps = plan(paths, model, config, with_plots=report is not None)
     outcomes = []
     for outcome in _outcomes(steps, jobs, dask):

@@ -58,7 +58,7 @@ def command(
     **link: Any,
 ) -> int:
     """Watch a vehicle until stopped, tell its pilot of faults, and serve the alerts."""
-    from flightwatch.config import load_config
+    from flightwatch.cli.configuring import read_config
     from flightwatch.http.server import serve
     from flightwatch.runtime import service
     from flightwatch.runtime.recorder import Recorder
@@ -67,7 +67,7 @@ def command(
     from flightwatch.runtime.sources import open_source
     from flightwatch.runtime.statustext import PilotNotifier
 
-    config, options = load_config(config_path), read_link_options(**link)
+    config, options = read_config(config_path), read_link_options(**link)
     with ExitStack() as stack:
         stack.enter_context(service.logging_to_stderr())
         source = stack.enter_context(closing(open_source(address, config, options)))

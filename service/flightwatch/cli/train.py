@@ -45,14 +45,14 @@ def command(
         raise FlightwatchError(
             "training needs PyTorch and ONNX: in flightwatch's clone, pip install '.[train]'"
         )
-    from flightwatch.config import load_config
+    from flightwatch.cli.configuring import read_config
     from flightwatch.reports.table import printable
     from flightwatch.sources.recordings import find_recordings
 
     def say(line: str) -> None:
         click.echo(printable(f"flightwatch: {line}"), err=True)
 
-    config, recordings = load_config(config_path, msg_paths), find_recordings(paths)
+    config, recordings = read_config(config_path, msg_paths), find_recordings(paths)
     from flightwatch_training.train.bundles.airframe import train_for_airframe
 
     summary = train_for_airframe(recordings, out, config, say, seed=seed, effort=effort, trust=trust)
