@@ -1,25 +1,27 @@
 """The engine: samples in, alert events out. It does no I/O and reads no clock."""
 
 import math
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 from flightwatch.alerts.alert import Alert, AlertEvent
-from flightwatch.alerts.manager import AlertKeeper
-from flightwatch.alerts.review import NetworkReviewer
+from flightwatch.alerts.manager import AlertManager, OpenFault
+from flightwatch.alerts.review import Reviewer
 from flightwatch.config import Config
 from flightwatch.decision.status import Status
-from flightwatch.decision.watcher import Watcher
-from flightwatch.history import History, HistoryRecorder
+from flightwatch.decision.watcher import References, Watcher
+from flightwatch.history import OUTCOME, History, HistoryRecorder
 from flightwatch.inference.bundle import Bundle
+from flightwatch.inference.feed import join_ring
 from flightwatch.inference.grid import GridRecorder
-from flightwatch.inference.ring import GRID_RATE_HZ, HOP_S
+from flightwatch.inference.ring import Ring
 from flightwatch.telemetry import samples as facts
-from flightwatch.telemetry.clock import LARGEST_STEP_S, LONGEST_GAP_S, Clock
+from flightwatch.telemetry.clock import LARGEST_STEP_S, Clock
 from flightwatch.telemetry.samples import Sample
-from flightwatch.telemetry.streams import MAX_OUTPUTS, Subsystem
-from flightwatch.vehicle.tracks import Track
+from flightwatch.telemetry.streams import Subsystem
+from flightwatch.telemetry.tracks import GRID_RATE_HZ, Track
 from flightwatch.vehicle.vehicle import Vehicle
 
 LINK_TIMEOUT_S = 3.0
@@ -27,7 +29,9 @@ LINK_TIMEOUT_S = 3.0
 _HOP_PHASE = 0.037  # autopilots stamp on round milliseconds, which must not fall on a hop's edge
 _HOPS_A_SECOND = round(GRID_RATE_HZ)
 _MOST_NOTICES = 20
-_OUTAGE_S = 0.15
+_MOST_EVENTS = 8
+_SAME_FLIGHT_S = 5.0
+"""A vehicle that is in the air this soon after a long gap has been flying throughout."""
 
 
 class Engine:
@@ -36,20 +40,22 @@ class Engine:
     ) -> None:
         self.vehicle = vehicle
         self.history = history
-        self._clock = Clock()
-        self._flight = Vehicle(bundle.manifest.airframe_profile, history is not None and history.keep_grid)
-        self._chronicler = None if history is None else HistoryRecorder(history, self._flight, self._clock)
+        self._clock, self._ring, self._vehicle = Clock(), Ring(), Vehicle(config.facts)
+        self._recorder = None if history is None else HistoryRecorder(history, self._vehicle, self._clock)
         self._grid = GridRecorder() if history is not None and history.keep_grid else None
-        self._watcher = Watcher(self._flight, bundle, config)
-        review = NetworkReviewer(self._flight, bundle, self._clock)
-        self._alerts = AlertKeeper(vehicle, run_id, bundle.name, self._clock, review)
+        self._watcher = Watcher(self._vehicle, self._ring, bundle, config)
+        reviewer = Reviewer(self._vehicle, self._ring, self._watcher.window, bundle, self._clock)
+        self._alerts = AlertManager(vehicle, run_id, bundle.name, self._clock, reviewer, self._note_outcome)
         self._events: list[AlertEvent] = []
         self._seen: dict[str, Track] = {}
-        self._accel, self._was_slow = self._flight.tracks["accel"], False
+        self._rows: dict[Track, tuple[slice, slice | None]] = {}
         self._hop = 0
         self._earliest, self._hop_end = math.inf, -math.inf
         self._invalid_samples = 0
         self._notices: set[str] = set()
+        self._autopilot_events: deque[tuple[float, str]] = deque(maxlen=_MOST_EVENTS)
+        self._before_gap: tuple[float, References] = (-math.inf, {})
+        """When the data came back after a long gap in the air, and what had been learnt until then."""
         self._ticked: tuple[float | None, float] = (None, math.inf)
         """The vehicle's time, and the runner's when that last moved."""
         self._link_alert: Alert | None = None
@@ -77,7 +83,7 @@ class Engine:
                 return [AlertEvent("closed", replace(alert, ended_s=ended_s))]
         elif self._link_alert is None and now_s - self._ticked[1] >= LINK_TIMEOUT_S:
             self._link_alert = self._alerts.new_alert(
-                now, severity="warning", subsystem="link", kind="silent",
+                now, severity="warning", subsystem="link", kind="silent", action="watch the vehicle yourself",
                 message="Telemetry lost: nothing is watched until it returns",
             )  # fmt: skip
             return [AlertEvent("opened", self._link_alert)]
@@ -90,28 +96,45 @@ class Engine:
         )
         return [AlertEvent("opened", alert), AlertEvent("closed", replace(alert, ended_s=alert.raised_s))]
 
+    def open_faults(self) -> list[OpenFault]:
+        """What another engine needs to take over the open alarms."""
+        return self._alerts.open_faults(self._watcher.references(only_raised=True))
+
+    def reopen(self, faults: Iterable[OpenFault]) -> None:
+        """Takes over open alarms, before the flight in which they are to be judged."""
+        for fault in faults:
+            self._alerts.reopen(fault)
+
     def status(self) -> Status:
-        flight, clock, now = self._flight, self._clock, self._clock.now or 0.0
+        vehicle, clock, watcher, now = self._vehicle, self._clock, self._watcher, self._clock.now or 0.0
+        scores = watcher.scores()
         return Status(
             time_s=clock.reported(now),
-            airframe=flight.airframe,
-            firmware=flight.firmware,
-            mode=flight.mode,
-            armed=flight.phase.armed,
-            airborne=flight.phase.airborne,
+            airframe=vehicle.airframe,
+            firmware=vehicle.firmware,
+            mode=vehicle.mode,
+            armed=vehicle.phase.armed,
+            airborne=vehicle.phase.airborne,
             flight=self._alerts.flight,
-            subsystems=self._watcher.watches(),
+            subsystems={
+                name: replace(watch, score=scores[name]) if scores.get(name) else watch
+                for name, watch in watcher.coverage.watches.items()
+            },
             rates_hz={track.name: track.rate_hz(now) for track in self._seen.values()},
             late_samples=clock.late_samples,
             invalid_samples=self._invalid_samples,
             segments=clock.segments,
+            regime=vehicle.regime,
+            windows_scored=watcher.window.windows_scored,
+            window_score=watcher.window.score,
+            autopilot_events=tuple(self._autopilot_events),
         )
 
     def finish(self) -> list[AlertEvent]:
-        if self._chronicler is not None:
-            self._chronicler.conclude(self._watcher.coverage.watches)
+        if self._recorder is not None:
+            self._recorder.conclude(self._watcher.coverage.watches)
             if self._grid is not None:
-                self._chronicler.history.grid = self._grid.grid(self._flight.ring.channels)
+                self._recorder.history.grid = self._grid.grid(self._ring.channels)
         return self._alerts.leave_open()
 
     def _take(self, samples: Iterable[Sample]) -> None:
@@ -142,28 +165,22 @@ class Engine:
         jump = self._clock.hold(sample)
         if jump is None:
             return
-        time = jump.samples[0][0]
+        time, before = jump.samples[0][0], self._clock.now or 0.0
         if jump.new_segment:
-            if self._flight.phase.airborne:
-                self._land(self._clock.now or 0.0)
-            self._flight.phase.reset()
+            if self._vehicle.phase.airborne:
+                if time > before:
+                    self._before_gap = (time, self._watcher.references(only_raised=False))
+                self._land(before)
+            self._vehicle.phase.reset()
             self._clock.start_segment(time)
-            for track in self._flight.tracks.by_name.values():
+            for track in self._vehicle.tracks.by_name.values():
                 track.reset()
             self._hop = math.floor(time * GRID_RATE_HZ - _HOP_PHASE)
         self._advance(time)
         self._take(jump.samples)
 
     def _advance(self, time: float) -> None:
-        clock, flight = self._clock, self._flight
-        leap = min(time - (clock.now or time), LONGEST_GAP_S) - 1.5 * HOP_S
-        flight.stamp_slack_s = leap if leap > flight.stamp_slack_s else 0.8 * flight.stamp_slack_s
-        if (
-            leap > _OUTAGE_S
-            and flight.phase.airborne
-            and leap > 3 * min((track.period for track in self._seen.values()), default=0.0)
-        ):
-            self._watcher.start_afresh(time)
+        clock = self._clock
         clock.now = time
         if clock.held:
             clock.drop_held()
@@ -173,82 +190,90 @@ class Engine:
         self._earliest, self._hop_end = time - LARGEST_STEP_S, end
 
     def _note(self, time: float, name: str, values: tuple[Any, ...]) -> None:
-        flight = self._flight
-        if self._chronicler is not None and name in facts.FACTS:
-            self._chronicler.note(time, name, values)
+        tracks = self._vehicle.tracks
+        if name not in facts.FACTS:
+            if name in tracks.by_name or tracks.add_custom(name):
+                self._seen[name] = tracks[name]
+                self._take([(time, name, values)])
+            return
+        if self._recorder is not None:
+            self._recorder.note(time, name, values)
         if name == facts.RECORD_TIME:
             self._clock.set_record_time(time, values[0])
         elif name == facts.UTC:
             self._clock.set_utc(time, values[0])
-        elif name == facts.AIRFRAME:
-            flight.airframe = values[0]
-        elif name == facts.MODE:
-            flight.set_mode(values[0])
-        elif name == facts.FIRMWARE:
-            flight.firmware = values[0]
-        elif name == facts.OUTPUT_ROLE:
-            if 1 <= values[0] <= MAX_OUTPUTS:
-                flight.output_roles[values[0]] = values[1]
         elif name == facts.NOTICE:
             if values[0] not in self._notices and len(self._notices) < _MOST_NOTICES:
                 self._notices.add(values[0])
                 self._events += self.notify("unread", values[0])
-        elif name in flight.tracks.by_name or flight.tracks.add_custom(name):
-            self._seen[name] = flight.tracks[name]
-            self._take([(time, name, values)])
+        else:
+            self._vehicle.note(time, name, values)
+            if name in (facts.FAILSAFE, facts.IMU_CHANGE):
+                self._autopilot_events.append((self._clock.reported(time), values[0]))
+
+    def _note_outcome(self, now: float, kind: str) -> None:
+        if self._recorder is not None:
+            self._recorder.note(now, OUTCOME, (kind,))
 
     def _close_hop(self, end: float, now: float) -> None:
         """`now` is the stamp of the sample that showed the hop to be over."""
-        flight, watcher, history = self._flight, self._watcher, self.history
-        ring, phase = flight.ring, flight.phase
-        is_second = self._hop % _HOPS_A_SECOND == 0
+        vehicle, watcher, ring = self._vehicle, self._watcher, self._ring
+        phase, is_second = vehicle.phase, self._hop % _HOPS_A_SECOND == 0
         for track in self._seen.values():
             if track.pending:
-                track.close_hop(ring)
+                track.close_hop()
+                rows, step_rows = self._rows.get(track) or self._rows.setdefault(
+                    track, join_ring(ring, track)
+                )
+                ring.put(rows, track.value)
+                if step_rows:
+                    ring.put(step_rows, track.steps)
             else:
                 track.count = 0
 
-        if self._accel.count:
-            is_slow = self._accel.elapsed > 2.5 * self._accel.period + HOP_S
-            if is_slow and self._was_slow and phase.airborne:  # the stream has been slowed
-                watcher.start_afresh(end)
-            self._was_slow = is_slow
-
-        was_airborne = phase.airborne
-        phase.update(end, flight.airframe == "plane")
+        was_airborne, regime = phase.airborne, vehicle.regime
+        vehicle.update(end)
         if phase.airborne != was_airborne:
             (self._land if was_airborne else self._take_off)(end)
-        if is_second or phase.airborne != was_airborne or watcher.is_idle:
+        if is_second or phase.airborne != was_airborne or vehicle.regime != regime:
             watcher.survey(end)
-        watcher.run_checks(end)
+        stirring = watcher.judge(end)
         if self._grid is not None:
             self._grid.add_hop(self._clock.reported(end), ring, phase.airborne)
         ring.advance()
+        if is_second and phase.airborne and watcher.window.update(end):
+            stirring = watcher.stirring()
+        if stirring or self._alerts.incidents:
+            self._events += self._alerts.update(now, stirring)
+        if self._recorder is not None and self._recorder.history.keep_traces:
+            self._recorder.add_hop(end)
+        if is_second:
+            self._close_second(end)
 
-        firing = watcher.judge(end, is_second) if phase.airborne else ()
-        if firing or self._alerts.incidents:
-            self._events += self._alerts.update(now, firing)
-        if history is not None and (is_second or history.keep_grid):
-            self._chronicle(end, is_second)
+    def _close_second(self, now: float) -> None:
+        watcher = self._watcher
+        if self._recorder is None and not self._alerts.incidents:
+            return
+        if self.history is not None:
+            self.history.suspicions += [(self._clock.reported(now), *each) for each in watcher.suspicions()]
+        peaks, watches = watcher.scores(peaks=True), watcher.coverage.watches
+        if self._vehicle.phase.is_flying and self._alerts.incidents:
+            watched = {name: score for name, score in peaks.items() if watches[name].state == "watched"}
+            self._events += self._alerts.prove(now, watched)
+        if self._recorder is not None:
+            self._recorder.add_second(now, peaks, watches, watcher.window.score)
 
     def _take_off(self, now: float) -> None:
         self._alerts.flight += 1
-        self._flight.ring.clear()
-        if self._chronicler is not None:
-            self._chronicler.take_off(now)
+        self._ring.clear()
+        resumed_at, references = self._before_gap
+        references = dict(references) if 0 <= now - resumed_at < _SAME_FLIGHT_S else {}
+        for incident in self._alerts.incidents:
+            references |= incident.references
+        self._watcher.start(references)
+        if self._recorder is not None:
+            self._recorder.take_off(now)
 
     def _land(self, now: float) -> None:
-        self._events += self._alerts.close_all(now)
-        self._watcher.stand_down()
-
-    def _chronicle(self, now: float, is_second: bool) -> None:
-        assert self._chronicler is not None
-        flight, watcher, time_s = self._flight, self._watcher, self._clock.reported(now)
-        history = self._chronicler.history
-        if history.keep_grid:
-            history.suspicions += [(time_s, each.name, each.evidence) for each in watcher.stirring]
-        if is_second:
-            self._chronicler.add_second(now, watcher.take_peaks(), watcher.coverage.watches, 0.0)
-            if history.keep_grid and flight.traits:
-                history.traits.append((time_s, flight.traits))
-                flight.traits = {}
+        self._events += self._alerts.end_flight(now, self._watcher.references(only_raised=True))
+        self._watcher.start({})

@@ -98,9 +98,7 @@ class History:
     grid: Grid | None = None
     """Set when the engine finishes, if `keep_grid`."""
     suspicions: list[tuple[float, str, float]] = field(default_factory=list)
-    """If `keep_grid`: time, symptom and evidence, for each hop on which a symptom stirred."""
-    traits: list[tuple[float, dict[str, float]]] = field(default_factory=list)
-    """If `keep_grid`: what the airframe's profile measured, and when."""
+    """Time, rule and peak score at a threshold of 1, for each second in which a rule stirred."""
 
     @property
     def flight_s(self) -> float:

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from flightwatch.inference.layout import Layout
 from flightwatch.inference.patches import PATCH_OF_COLUMN, Patcher
-from flightwatch.inference.ring import WINDOW
+from flightwatch.telemetry.tracks import WINDOW
 
 CHANNELS = ["residual.gyro.x", "gyro.x", "residual.steps.gyro.x", "residual.gps", "custom.fuel"]
 LAYOUT = Layout(CHANNELS, ["gyro.x"], {"custom.fuel:centre": 3.0, "custom.fuel:gain": 0.5})

@@ -3,7 +3,8 @@ import random
 import numpy as np
 import pytest
 
-from flightwatch.inference.ring import WINDOW, Ring
+from flightwatch.inference.ring import Ring
+from flightwatch.telemetry.tracks import WINDOW
 
 
 @pytest.mark.parametrize("seed", range(4))

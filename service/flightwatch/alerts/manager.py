@@ -1,91 +1,126 @@
-"""An alert's life: symptoms open it, make it worse and, by staying away, close it. One fault is one alert."""
+"""An alert's life: symptoms open it and make it worse, and evidence of health closes it."""
 
-import bisect
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol
+from typing import Any
 
 from flightwatch.alerts.alert import SEVERITY_RANK, Alert, AlertEvent, Evidence
-from flightwatch.alerts.catalogue import CONSEQUENCES, UNCLASSIFIED, Certainty, Diagnosis, message
-from flightwatch.decision.symptom import Symptom
+from flightwatch.alerts.catalogue import CATALOGUE, LAND_NOW, UNCLASSIFIED
+from flightwatch.alerts.review import Reviewer
+from flightwatch.decision.signatures import SIGNATURES, Certainty, explains
+from flightwatch.decision.symptom import STIRRING, Symptom
+from flightwatch.decision.watcher import References
 from flightwatch.telemetry.clock import Clock
 from flightwatch.telemetry.streams import Subsystem
 
 CORRECTABLE_S = 2.0
 """For this long after it is raised, an alert may change its subsystem."""
-CLOSING_SCORE = 0.5
-CLOSING_AFTER_S = 10.0
+PROOF_S = 30
+"""How long a later flight must show a subsystem sound, to close an alert that is left from an earlier one."""
 
+_REVIEW_AGES_S = (0.5, 1.0, 1.8, 3.0, 5.0, 8.0, 12.0, 16.0, 20.0)
+"""When WTDAN looks again, as more of the fault has been seen."""
 _EVIDENCE_AGES_S = (1.8, 8.0)
-"""When the autoencoder looks again, as more of the fault has been seen."""
-_KIND_AGES_S = (0.5, 1.0, 1.8, 3.0, 5.0, 8.0, 12.0, 16.0, 20.0)
-"""When WTDAN does. It also looks when the fault ends, which is what tells some kinds apart."""
-_AFTERMATH_S = 10.0
 _WORTH_AN_UPDATE = 1.25
-_SELF_CONTAINED: frozenset[Subsystem] = frozenset({"custom", "link"})
-
-
-@dataclass(frozen=True)
-class Review:
-    """What the autoencoder makes of a symptom."""
-
-    channels: tuple[str, ...]
-    onset: float
-    evidence: Evidence | None
-
-
-class Reviewer(Protocol):
-    def locate(self, symptom: Symptom, now: float) -> Review: ...
-
-    def classify(self, channel: str) -> tuple[str, float]:
-        """The kind of a sensor's fault and the confidence in it, which is 0 if it looks normal."""
+_AFTERMATH_S = 10.0
+"""For this long after a crash or an upset, whatever the sensors say is its effect."""
 
 
 @dataclass
-class _Incident:
+class OpenFault:
+    """An open alert, and what it takes to go on judging it in a later flight or after a restart."""
+
     alert: Alert
-    cause: Symptom
-    symptoms: list[Symptom]
-    raised_at: float
-    active_at: float
-    peak: float
-    confidence: float = 0.0
-    is_fading: bool = False
-    evidence_due: list[float] = field(default_factory=list)
-    kind_due: list[float] = field(default_factory=list)
-
-    def restart(self, now: float) -> None:
-        self.raised_at = now
-        self.evidence_due = [now + age for age in _EVIDENCE_AGES_S if self.cause.diagnosis.severity != "info"]
-        self.kind_due = [now + age for age in _KIND_AGES_S]
+    fault: str
+    motor: int | None = None
+    references: References = field(default_factory=dict)
 
 
-class AlertKeeper:
-    """Is handed the time and the symptoms that are over their thresholds, and returns what changed."""
+@dataclass
+class _Incident(OpenFault):
+    cause: Symptom | None = None
+    """None once the flight that raised it is over, until its evidence is seen again."""
+    own: list[Symptom] = field(default_factory=list)
+    """It stays open while any of these is raised."""
+    effects: list[Symptom] = field(default_factory=list)
+    outcomes: dict[str, float] = field(default_factory=dict)
+    """What it has led to, and when that was last seen."""
+    raised_at: float = -1e18
+    onset: float = 0.0
+    peak: float = 0.0
+    reviews_due: list[float] = field(default_factory=list)
+    proven_s: int = 0
 
-    def __init__(self, vehicle: str, run_id: str, bundle: str, clock: Clock, reviewer: Reviewer) -> None:
+
+class AlertManager:
+    """Is handed the time and the symptoms that stir, and returns what changed."""
+
+    def __init__(
+        self,
+        vehicle: str,
+        run_id: str,
+        bundle: str,
+        clock: Clock,
+        reviewer: Reviewer,
+        on_outcome: Callable[[float, str], None],
+    ) -> None:
         self.flight = 0
         self.incidents: list[_Incident] = []
         self._vehicle, self._run_id, self._bundle = vehicle, run_id, bundle
-        self._clock, self._reviewer = clock, reviewer
+        self._clock, self._reviewer, self._on_outcome = clock, reviewer, on_outcome
         self._raised = 0
 
-    def update(self, now: float, firing: Sequence[Symptom]) -> list[AlertEvent]:
+    def update(self, now: float, stirring: Sequence[Symptom]) -> list[AlertEvent]:
         events: list[AlertEvent] = []
-        for symptom in sorted(firing, key=_precedence, reverse=True):
-            if not any(symptom in incident.symptoms for incident in self.incidents):
-                events += self._admit(symptom, now)
-        for incident in list(self.incidents):
+        for symptom in sorted(
+            (each for each in stirring if each.is_raised and not each.is_stale), key=_precedence, reverse=True
+        ):
+            if not self._is_taken(symptom):
+                events += self._admit(symptom, stirring, now)
+        for incident in [each for each in self.incidents if each.cause is not None]:
             events += self._follow(incident, now)
         return events
 
-    def close_all(self, now: float) -> list[AlertEvent]:
-        return [self._close(incident, now) for incident in list(self.incidents)]
+    def prove(self, now: float, scores: Mapping[Subsystem, float]) -> list[AlertEvent]:
+        """Takes one second of flight, with the scores of the subsystems that are fully watched."""
+        events = []
+        for incident in [each for each in self.incidents if each.cause is None]:
+            score = scores.get(incident.alert.subsystem)
+            if score is not None:
+                incident.proven_s = incident.proven_s + 1 if score < STIRRING else 0
+            if incident.proven_s >= PROOF_S:
+                events.append(self._close(incident, now))
+        return events
+
+    def end_flight(self, now: float, references: References) -> list[AlertEvent]:
+        """Landing is no evidence of health, so an alarm stays open, unless it was already seen to be over."""
+        events = []
+        for incident in [each for each in self.incidents if each.cause is not None]:
+            is_over = all(symptom.is_mending for symptom in incident.own) and not _is_marked(incident)
+            if is_over or not incident.alert.is_alarm or incident.fault == "descent":
+                events.append(self._close(incident, max(symptom.unsound_at for symptom in incident.own)))
+            else:
+                events.append(self._change(incident))
+                incident.references = self._own_references(incident, references)
+                incident.cause, incident.own, incident.effects, incident.outcomes = None, [], [], {}
+                incident.proven_s = 0
+        return events
 
     def leave_open(self) -> list[AlertEvent]:
         """The data has ended. Gives each open alert its final peak, and no end."""
         return [self._change(incident) for incident in self.incidents]
+
+    def open_faults(self, references: References) -> list[OpenFault]:
+        return [
+            OpenFault(each.alert, each.fault, each.motor, self._own_references(each, references))
+            for each in self.incidents
+            if each.alert.is_alarm
+        ]
+
+    def reopen(self, fault: OpenFault) -> None:
+        if fault.fault in SIGNATURES:
+            self.incidents.append(_Incident(**vars(fault), peak=fault.alert.score))
 
     def new_alert(self, now: float, **fields: Any) -> Alert:
         self._raised += 1
@@ -107,93 +142,136 @@ class AlertKeeper:
             }
         )
 
-    def _admit(self, symptom: Symptom, now: float) -> list[AlertEvent]:
-        alarms_first = sorted(self.incidents, key=lambda each: each.alert.severity == "info")
+    def _own_references(self, incident: _Incident, references: References) -> References:
+        sources = {symptom.source for symptom in incident.own}
+        return incident.references | {
+            key: state for key, state in references.items() if key.rpartition("/")[2] in sources
+        }
+
+    def _is_taken(self, symptom: Symptom) -> bool:
+        return any(symptom in each.own or symptom in each.effects for each in self.incidents)
+
+    def _admit(self, symptom: Symptom, stirring: Sequence[Symptom], now: float) -> list[AlertEvent]:
+        if symptom.signature.certainty == Certainty.OUTCOME and symptom.fault != "descent":
+            self._on_outcome(now, CATALOGUE[symptom.fault].kind)
+        alarms_first = sorted(
+            self.incidents,
+            key=lambda each: (
+                each.alert.severity == "info",
+                each.alert.subsystem != symptom.signature.subsystem,
+            ),
+        )
         incident = next((each for each in alarms_first if _accounts_for(each, symptom, now)), None)
-        if incident is None:
-            return [self._open(symptom, now)]
-        incident.symptoms.append(symptom)
-        alert, diagnosis = incident.alert, symptom.diagnosis
+        if incident is not None:
+            return self._join(incident, symptom, now)
+        # Evidence that is not yet enough for an alarm still names the cause of one.
+        witnesses = [each for each in stirring if not self._is_taken(each) and _outranks(each, symptom)]
+        cause = max(witnesses, key=_precedence, default=symptom)
+        fields, onset, evidence = self._describe(cause, now)
+        entry = CATALOGUE[cause.fault]
+        alert = self.new_alert(now, severity=entry.severity, score=round(symptom.score, 2), **fields)
+        incident = _Incident(
+            alert, cause.fault, cause.motor, {}, cause, [cause], onset=onset, peak=symptom.score
+        )
+        self._restart(incident, now)
+        self.incidents.append(incident)
+        events = [AlertEvent("opened", alert, evidence)]
+        if cause is not symptom:
+            events += self._join(incident, symptom, now)
+            incident.own = [cause, symptom]
+        return events
+
+    def _join(self, incident: _Incident, symptom: Symptom, now: float) -> list[AlertEvent]:
+        alert, entry, signature = incident.alert, CATALOGUE[symptom.fault], symptom.signature
         changes: dict[str, Any] = {}
         evidence = None
-        is_promoted = alert.severity == "info" and diagnosis.severity != "info"
-        may_rename = now - incident.raised_at < CORRECTABLE_S or diagnosis.subsystem == alert.subsystem
-        if _is_contact(incident.cause.diagnosis):
-            may_rename = _is_contact(diagnosis)
-        if may_rename and _precedence(symptom)[:3] > _precedence(incident.cause)[:3]:
+        is_promoted = alert.severity == "info" and entry.severity != "info"
+        is_same = signature.subsystem == alert.subsystem
+        may_rename = is_promoted or is_same or now - incident.raised_at < CORRECTABLE_S
+        if incident.cause is None:  # it is back
             incident.cause = symptom
-            changes, incident.confidence, evidence = self._describe(symptom, now)
-            if not is_promoted:
-                changes["onset_s"] = min(changes["onset_s"], alert.onset_s)
+        elif may_rename and (is_promoted or _outranks(symptom, incident.cause)):
+            if not is_same:
+                incident.own, incident.effects = [], incident.effects + incident.own
+            incident.cause, incident.fault, incident.motor = symptom, symptom.fault, symptom.motor
+            changes, onset, evidence = self._describe(symptom, now)
+            changes["message"] += "".join(alert.message.partition("; then ")[1:])
+            if is_promoted or changes["onset_s"] < alert.onset_s:
+                incident.onset = onset
+            else:
+                changes["onset_s"] = alert.onset_s
+        is_own = symptom is incident.cause or (is_same and symptom.motor in (None, incident.motor))
+        (incident.own if is_own else incident.effects).append(symptom)
         if is_promoted:
-            incident.restart(now)
+            self._restart(incident, now)
             changes |= {"raised_s": self._clock.reported(now), "raised_utc": self._clock.utc(now)}
-        if SEVERITY_RANK[diagnosis.severity] > SEVERITY_RANK[alert.severity]:
-            changes["severity"] = diagnosis.severity
-        outcome = f"; then {diagnosis.headline}"
+        if SEVERITY_RANK[entry.severity] > SEVERITY_RANK[alert.severity]:
+            changes["severity"] = entry.severity
+        if incident.cause is not symptom and (entry.severity == "critical" or entry.leaves_a_mark):
+            incident.outcomes[symptom.fault] = now
+            if (outcome := f"; then {entry.headline}") not in alert.message:
+                changes |= {"message": alert.message + outcome, "action": entry.action}
         if (
-            (diagnosis.severity == "critical" or _is_contact(diagnosis))
-            and incident.cause is not symptom
-            and outcome not in alert.message
+            alert.severity == "critical"
+            and alert.action == LAND_NOW
+            and "action" in changes
+            and not entry.leaves_a_mark
         ):
-            changes["message"] = alert.message + outcome
+            del changes["action"]
         return [self._change(incident, evidence, **changes)] if changes else []
 
-    def _open(self, symptom: Symptom, now: float) -> AlertEvent:
-        fields, confidence, evidence = self._describe(symptom, now)
-        alert = self.new_alert(
-            now, severity=symptom.diagnosis.severity, score=round(symptom.score, 2), **fields
-        )
-        self.incidents.append(_Incident(alert, symptom, [symptom], now, now, symptom.score, confidence))
-        self.incidents[-1].restart(now)
-        return AlertEvent("opened", alert, evidence)
+    def _restart(self, incident: _Incident, now: float) -> None:
+        incident.raised_at, incident.reviews_due = now, list(_REVIEW_AGES_S)
 
     def _describe(self, symptom: Symptom, now: float) -> tuple[dict[str, Any], float, Evidence | None]:
-        review, kind, confidence = self._reviewer.locate(symptom, now), symptom.diagnosis.kind, 0.0
-        if kind == UNCLASSIFIED and symptom.diagnosis.subsystem != "custom":
-            kind, confidence = self._reviewer.classify(review.channels[0])
+        review, entry = self._reviewer.review(symptom, now), CATALOGUE[symptom.fault]
         fields = {
-            "subsystem": symptom.diagnosis.subsystem,
-            "kind": kind,
+            "subsystem": symptom.signature.subsystem,
+            "kind": self._kind(symptom, now - review.onset, entry.kind),
             "channels": review.channels,
             "onset_s": self._clock.reported(min(review.onset, now)),
-            "message": message(symptom.diagnosis, symptom.part),
+            "message": entry.message(symptom.part),
+            "action": entry.action,
+            "raised_by": symptom.source,
+            **_size(symptom),
         }
-        return fields, confidence, review.evidence
+        return fields, review.onset, review.evidence
+
+    def _kind(self, symptom: Symptom, since_onset_s: float, so_far: str) -> str:
+        is_sensor = symptom.signature.subsystem in ("imu", "compass", "barometer", "airspeed")
+        if CATALOGUE[symptom.fault].kind != UNCLASSIFIED or not is_sensor:
+            return so_far
+        kind, confidence = self._reviewer.classify(symptom, since_onset_s)
+        return kind if confidence else so_far
 
     def _follow(self, incident: _Incident, now: float) -> list[AlertEvent]:
-        score, cause = max([symptom.score for symptom in incident.symptoms]), incident.cause
-        if score > incident.peak:
-            incident.peak = score
-        if score >= CLOSING_SCORE:
-            incident.active_at, incident.is_fading = now, False
-        elif now - incident.active_at >= CLOSING_AFTER_S:
-            return [self._close(incident, incident.active_at)]
-        elif not incident.is_fading:
-            incident.is_fading = True
-            bisect.insort(incident.kind_due, now + 0.3)
+        cause, alert = incident.cause, incident.alert
+        assert cause is not None
+        incident.effects = [symptom for symptom in incident.effects if symptom.is_raised]
+        for symptom in (*incident.own, *incident.effects):
+            if symptom.score >= 1 and (
+                symptom.signature.certainty == Certainty.OUTCOME or symptom.fault == "spin"
+            ):
+                incident.outcomes[symptom.fault] = now
+        if not any(symptom.is_raised for symptom in incident.own) and not _is_marked(incident):
+            return [self._close(incident, max(symptom.unsound_at for symptom in incident.own))]
+        incident.peak = max(incident.peak, *(symptom.score for symptom in incident.own))
 
         changes: dict[str, Any] = {}
         evidence = None
-        if incident.evidence_due and now >= incident.evidence_due[0]:
-            del incident.evidence_due[0]
-            review = self._reviewer.locate(cause, now)
-            evidence = review.evidence
-            if now - incident.raised_at < CORRECTABLE_S and cause.score >= 1:
-                changes["channels"] = review.channels
-                changes["message"] = message(cause.diagnosis, cause.part) + "".join(
-                    incident.alert.message.partition("; then ")[1:]
-                )
-        if incident.kind_due and now >= incident.kind_due[0]:
-            del incident.kind_due[0]
-            if cause.diagnosis.kind == UNCLASSIFIED and cause.diagnosis.subsystem != "custom":
-                kind, confidence = self._reviewer.classify(
-                    changes.get("channels", incident.alert.channels)[0]
-                )
-                if confidence > incident.confidence:
-                    incident.confidence, changes["kind"] = confidence, kind
-        changes = {name: value for name, value in changes.items() if getattr(incident.alert, name) != value}
-        if changes or evidence or incident.peak > incident.alert.score * _WORTH_AN_UPDATE:
+        if incident.reviews_due and now - incident.raised_at >= incident.reviews_due[0]:
+            age_s = incident.reviews_due.pop(0)
+            changes["kind"] = self._kind(cause, now - incident.onset, alert.kind)
+            if cause.score >= 1:
+                changes |= _size(cause)
+                if age_s < CORRECTABLE_S:
+                    changes["channels"] = cause.channels[: len(alert.channels) + 1]
+            if (age_s in _EVIDENCE_AGES_S and alert.is_alarm) or changes.get("channels", alert.channels)[
+                :1
+            ] != alert.channels[:1]:
+                evidence = self._reviewer.review(cause, now, changes.get("channels", alert.channels)).evidence
+        changes = {name: value for name, value in changes.items() if getattr(alert, name) != value}
+        if changes or evidence or incident.peak > alert.score * _WORTH_AN_UPDATE:
             return [self._change(incident, evidence, **changes)]
         return []
 
@@ -203,34 +281,57 @@ class AlertKeeper:
         return AlertEvent("updated", alert, evidence)
 
     def _close(self, incident: _Incident, ended_at: float) -> AlertEvent:
-        self.incidents.remove(incident)
+        self.incidents = [each for each in self.incidents if each is not incident]
+        for symptom in incident.effects:
+            symptom.is_stale = symptom.is_raised
         ended_s = max(self._clock.reported(ended_at), incident.alert.raised_s)
         return AlertEvent("closed", self._change(incident, ended_s=ended_s).alert)
 
 
+def _size(symptom: Symptom) -> dict[str, Any]:
+    if symptom.size is None or symptom.unit not in ("share", "m", "m/s", "m/s2", "rad", "rad/s", "T"):
+        return {"size": None, "unit": None}
+    return {"size": float(f"{symptom.size:.2g}"), "unit": symptom.unit}
+
+
 def _precedence(symptom: Symptom) -> tuple[bool, int, int, float]:
-    diagnosis = symptom.diagnosis
-    return diagnosis.severity != "info", diagnosis.certainty, SEVERITY_RANK[diagnosis.severity], symptom.score
+    severity = CATALOGUE[symptom.fault].severity
+    return severity != "info", symptom.signature.certainty, SEVERITY_RANK[severity], symptom.score
 
 
-def _is_contact(diagnosis: Diagnosis) -> bool:
-    """Whatever the sensors say after the ground is met is the blow's effect, not its cause."""
-    return diagnosis.subsystem == "airframe" and diagnosis.certainty == Certainty.OUTCOME
+def _outranks(symptom: Symptom, other: Symptom) -> bool:
+    """Whether the one is the better name for what the other shows."""
+    if CATALOGUE[
+        other.fault
+    ].leaves_a_mark:  # whatever the sensors say at a blow is its effect, not its cause
+        return symptom.fault == "impact" != other.fault
+    if other.fault == "descent" and CATALOGUE[symptom.fault].leaves_a_mark:
+        return True
+    if CATALOGUE[symptom.fault].severity == "info" or not explains(symptom.fault, other.fault):
+        return False
+    is_mutual = explains(other.fault, symptom.fault)
+    return not is_mutual or symptom.signature.certainty > other.signature.certainty
+
+
+def _is_marked(incident: _Incident) -> bool:
+    return any(CATALOGUE[fault].leaves_a_mark for fault in (incident.fault, *incident.outcomes))
 
 
 def _accounts_for(incident: _Incident, symptom: Symptom, now: float) -> bool:
     """Whether a new symptom belongs to an open alert, as its effect or as a better name for its cause."""
-    cause, new = incident.cause.diagnosis, symptom.diagnosis
-    if _SELF_CONTAINED & {cause.subsystem, new.subsystem}:
-        return cause is new
-    if cause.subsystem == new.subsystem or _is_contact(cause):
-        return True
-    if cause.severity == "info":
-        return False
-    if new.certainty == Certainty.OUTCOME or now - incident.raised_at < CORRECTABLE_S:
-        return True
-    if incident.is_fading and new.subsystem != "imu":  # the autopilot's estimates settle after a fault ends
-        return False
-    if new.subsystem == "propulsion" and now - incident.raised_at > _AFTERMATH_S:  # the pilot must hear of it
-        return False
-    return new.certainty < Certainty.CERTAIN and new.subsystem in CONSEQUENCES[cause.subsystem]
+    alert, age_s = incident.alert, now - incident.raised_at
+    is_same = alert.subsystem == symptom.signature.subsystem
+    if any(now - at < _AFTERMATH_S and fault != "descent" for fault, at in incident.outcomes.items()):
+        return symptom.signature.subsystem != "custom"
+    if None not in (incident.motor, symptom.motor) and incident.motor != symptom.motor:
+        is_lesser = symptom.signature.certainty < SIGNATURES[incident.fault].certainty
+        return age_s < CORRECTABLE_S or (is_lesser and incident.cause is not None)
+    if SIGNATURES[incident.fault].certainty == Certainty.OUTCOME and age_s >= CORRECTABLE_S:
+        return (
+            incident.fault == symptom.fault and incident.cause is not None and not _is_marked(incident)
+        ) or (incident.fault == "descent" and is_same)
+    if incident.cause is None or alert.severity == "info":
+        return is_same and symptom.signature.certainty != Certainty.OUTCOME
+    return explains(incident.fault, symptom.fault) or (
+        age_s < CORRECTABLE_S and explains(symptom.fault, incident.fault)
+    )

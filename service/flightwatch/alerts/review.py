@@ -1,83 +1,113 @@
-"""What the networks make of a symptom: the autoencoder's channels, onset and evidence, and WTDAN's kind."""
+"""What an alert shows for itself: its channels, onset and plots from the ring buffer, and WTDAN's kind."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flightwatch.alerts.alert import Evidence
 from flightwatch.alerts.catalogue import UNCLASSIFIED
-from flightwatch.alerts.manager import Review
+from flightwatch.decision.lane import DEVIATION_PREFIX, RESIDUAL_PREFIX
 from flightwatch.decision.symptom import Symptom
-from flightwatch.inference.autoencoder import MIN_FILLED, Explanation, WindowScorer
+from flightwatch.decision.window import WindowEvidence
+from flightwatch.inference.autoencoder import Explanation
 from flightwatch.inference.bundle import Bundle
 from flightwatch.inference.classifier import FaultClassifier
-from flightwatch.inference.layout import RESIDUAL_PREFIX
-from flightwatch.inference.localization import onset_of
-from flightwatch.inference.ring import HOP_S
+from flightwatch.inference.ring import Ring
 from flightwatch.telemetry.clock import Clock
+from flightwatch.telemetry.tracks import HOP_S
 from flightwatch.vehicle.vehicle import Vehicle
 
 _MOST_CHANNELS = 4
-_EVIDENCE_ROWS = 6
-_EVIDENCE_COLUMNS = 200
-_STANDING_S = 0.6
-_LATELY_S = 15.0
-_SPIKES_SHOW_S = 0.06
-"""With samples closer than this, a spike is found by its own check and raises no other."""
-_EARLIER_ONSET_S = 3.0
-"""How much further back than the check the autoencoder may put an onset."""
+_MOST_SIGNALS = 5
+_COLUMNS = 200
+_STALE_COLUMNS = 25
+"""A value held for longer than this is drawn as a gap."""
+_RISEN = 0.15
+"""A deviation began where it last stood this share of the way from its usual level to its present one."""
 
 
-class NetworkReviewer:
-    def __init__(self, flight: Vehicle, bundle: Bundle, clock: Clock) -> None:
-        self._flight, self._clock = flight, clock
-        self._scorer = None if bundle.autoencoder is None else WindowScorer(bundle)
+@dataclass(frozen=True)
+class Review:
+    channels: tuple[str, ...]
+    onset: float
+    evidence: Evidence | None
+
+
+class Reviewer:
+    def __init__(
+        self, vehicle: Vehicle, ring: Ring, window: WindowEvidence, bundle: Bundle, clock: Clock
+    ) -> None:
+        self._vehicle, self._ring, self._window, self._clock = vehicle, ring, window, clock
         self._classifier = None if bundle.classifier is None else FaultClassifier(bundle.classifier)
 
-    def locate(self, symptom: Symptom, now: float) -> Review:
-        ring = self._flight.ring
-        if self._scorer is None or ring.filled < MIN_FILLED or not ring.channels:
-            return Review(symptom.channels, symptom.onset, None)
-        explanation = self._scorer.explain(ring.channels, ring.values, ring.fresh, ring.filled)
-        names = (*symptom.channels, *symptom.residuals)
-        own = [ring.channels.index(name) for name in names if name in ring.channels]
-        onset = symptom.onset
-        for row in [row for row in explanation.faulty if row in own][:1]:
-            edge = now - (onset_of(explanation.edges[row]) + 1) * HOP_S
-            onset = min(onset, edge) if edge > onset - _EARLIER_ONSET_S else onset
-        upset = [ring.channels[row] for row in explanation.faulty]
-        channels = dict.fromkeys(
-            name for name in (*symptom.channels, *upset) if not name.startswith(RESIDUAL_PREFIX)
-        )
-        rows = list(dict.fromkeys(own + explanation.ranking))[:_EVIDENCE_ROWS]
-        return Review(tuple(channels)[:_MOST_CHANNELS], onset, self._evidence(explanation, rows, now))
+    def review(self, symptom: Symptom, now: float, blamed: tuple[str, ...] = ()) -> Review:
+        """`blamed` are the channels that its alert names, where it has one already."""
+        blamed = blamed or symptom.channels
+        ring, explanation = self._ring, self._window.explain()
+        onset = now - HOP_S
+        if (deviation := self._deviation(symptom)) is not None:
+            usual = float(np.median(deviation[-_COLUMNS:]))
+            calm = np.flatnonzero(
+                deviation <= min(usual, deviation[-1] / 2) * (1 - _RISEN) + _RISEN * deviation[-1]
+            )
+            onset = now - HOP_S * (len(deviation) - (calm[-1] if len(calm) else 0))
+        elif symptom.onset is not None:
+            onset = symptom.onset
+        names = dict.fromkeys((*blamed[:1], *_alike_first(symptom), *blamed))
+        rows = [ring.channels.index(name) for name in names if name in ring.channels][:_MOST_SIGNALS]
+        if deviation is not None:
+            rows.append(ring.channels.index(symptom.row))
+        evidence = self._evidence(rows, symptom, explanation, now) if rows and ring.filled else None
+        return Review(blamed[:_MOST_CHANNELS], float(onset), evidence)
 
-    def classify(self, channel: str) -> tuple[str, float]:
-        if self._classifier is None:
+    def classify(self, symptom: Symptom, since_onset_s: float) -> tuple[str, float]:
+        """The kind of a sensor's fault and the confidence in it, which is 0 if it cannot be told."""
+        if self._classifier is None or not symptom.channels:
             return UNCLASSIFIED, 0.0
-        track, axis = self._flight.tracks.locate(channel)
+        track, axis = self._vehicle.tracks.locate(symptom.channels[0])
         readings = np.array([sample[axis] for sample in track.recent])
-        (verdict,) = self._classifier.classify([readings])
-        # A sensor that is read faster than it updates repeats, and a manoeuvre can look like a spike.
-        lately = readings[-max(12, round(_LATELY_S / track.period)) :]
-        changes = np.flatnonzero(np.diff(lately, prepend=np.nan, append=np.nan))
-        *shorter, longest = np.sort(np.diff(changes)).tolist()
-        has_stood = longest >= max(3, _STANDING_S / track.period, 2 * max(shorter, default=0) + 1)
-        is_ruled_out = {"normal": True, "constant": not has_stood, "instant": track.period < _SPIKES_SHOW_S}
-        return (UNCLASSIFIED, 0.0) if is_ruled_out.get(verdict.kind) else (verdict.kind, verdict.confidence)
+        return self._classifier.kind_of(readings, track.period, since_onset_s, self._deviation(symptom))
 
-    def _evidence(self, explanation: Explanation, rows: list[int], now: float) -> Evidence:
-        def table(matrix: NDArray[np.float32]) -> list[list[float]]:
-            cells: list[list[float]] = np.nan_to_num(matrix[rows, -_EVIDENCE_COLUMNS:]).tolist()
-            return cells
+    def _deviation(self, symptom: Symptom) -> NDArray[np.float32] | None:
+        ring = self._ring
+        if symptom.row not in ring.channels or not ring.filled:
+            return None
+        return ring.values[ring.channels.index(symptom.row), -ring.filled :]
 
-        ring, newest = self._flight.ring, self._clock.reported(now)
-        ages = np.arange(min(explanation.signals.shape[1], _EVIDENCE_COLUMNS))[::-1] * HOP_S
-        return Evidence(
-            times_s=np.round(newest - ages, 3).tolist(),
-            channels=[ring.channels[row] for row in rows],
-            units=[ring.units[row] for row in rows],
-            signals=table(explanation.signals),
-            reconstruction=table(explanation.reconstruction),
-            loss=table(explanation.loss),
-            edges=table(explanation.edges),
+    def _evidence(
+        self, rows: list[int], symptom: Symptom, explanation: Explanation | None, now: float
+    ) -> Evidence:
+        ring = self._ring
+        columns = min(ring.filled, _COLUMNS)
+        names = [ring.channels[row] for row in rows]
+        is_deviation = np.array([name == symptom.row for name in names])
+        places = np.arange(ring.filled)
+        held_for = places - np.maximum.accumulate(
+            np.where(ring.fresh[rows, -ring.filled :], places, -1), axis=1
         )
+        is_gap = (held_for[:, -columns:] > _STALE_COLUMNS) & ~is_deviation[:, None]
+
+        def table(name: str, filler: float) -> list[list[float]]:
+            cells = np.full((len(rows), columns), filler)
+            if explanation is not None:
+                matrix = getattr(explanation, name)[rows, -columns:]
+                cells[:, columns - matrix.shape[1] :] = matrix
+            return list(cells.tolist())
+
+        return Evidence(
+            times_s=np.round(self._clock.reported(now) - HOP_S * np.arange(columns)[::-1], 3).tolist(),
+            channels=[name.replace(DEVIATION_PREFIX, RESIDUAL_PREFIX) for name in names],
+            units=[ring.units[row] for row in rows],
+            signals=np.where(is_gap, np.nan, ring.values[rows, -columns:]).tolist(),
+            reconstruction=table("reconstruction", np.nan),
+            loss=table("loss", 0.0),
+            edges=table("edges", 0.0),
+            limits=[symptom.limit if name == symptom.row else None for name in names],
+        )
+
+
+def _alike_first(symptom: Symptom) -> list[str]:
+    """What it was compared with, the blamed channel's own axis first."""
+    axis = symptom.channels[0].rpartition(".")[2] if symptom.channels else ""
+    return sorted(symptom.compared_with, key=lambda name: name.rpartition(".")[2] != axis)

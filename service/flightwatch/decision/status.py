@@ -51,3 +51,5 @@ class Status:
     windows_scored: int = 0
     window_score: float = 0.0
     """The autoencoder's score of the newest window, where 1 is the threshold."""
+    autopilot_events: tuple[tuple[float, str], ...] = ()
+    """The newest few failsafes and changes of IMU."""

@@ -1,39 +1,49 @@
-"""A symptom: evidence, kept by one check, that one thing is wrong."""
+"""A symptom: the evidence, from one source, that one thing is wrong."""
 
-from flightwatch.alerts.catalogue import DIAGNOSES
+from flightwatch.decision.signatures import SIGNATURES
+
+STIRRING = 0.5
+"""The score from which a symptom counts as a witness, and under which it counts as sound."""
+CLOSING_S = 5.0
+"""How long a symptom must be seen to be sound. Time without readings does not count."""
 
 
 class Symptom:
-    __slots__ = (
-        "channels",
-        "diagnosis",
-        "evidence",
-        "name",
-        "onset",
-        "part",
-        "residuals",
-        "stirs_at",
-        "threshold",
-    )
-
-    def __init__(
-        self, name: str, channels: tuple[str, ...] = (), part: str = "", residuals: tuple[str, ...] = ()
-    ) -> None:
-        self.name = name
-        """Its row in the alert table, and its threshold's name in a bundle."""
-        self.diagnosis = DIAGNOSES[name]
-        self.channels = channels
+    def __init__(self, source: str, fault: str) -> None:
+        self.source = source
+        """A rule's name, or `autoencoder`."""
+        self.fault = fault
+        self.signature = SIGNATURES[fault]
+        self.score = 0.0
+        """1 is the threshold."""
+        self.is_raised = False
+        """From when the score reaches 1 until there is evidence of health."""
+        self.is_stale = False
+        """Set when what explained it is over: its monitor then starts afresh."""
+        self.channels: tuple[str, ...] = ()
         """The most suspect first."""
-        self.part = part
-        self.residuals = tuple(f"residual.{name}" for name in residuals)
-        """The residual channels that show it."""
-        self.evidence = 0.0
-        """In units of the lowest threshold that a bundle may set."""
-        self.threshold = 1.0
-        self.stirs_at = 0.0
-        """The evidence from which its onset is counted."""
-        self.onset = 0.0
+        self.compared_with: tuple[str, ...] = ()
+        self.part = ""
+        self.motor: int | None = None
+        self.size: float | None = None
+        self.unit: str | None = None
+        self.limit: float | None = None
+        """In the unit of its row in the ring buffer, which is `row`."""
+        self.row = ""
+        self.onset: float | None = None
+        """Where there is no such row to find it in."""
+        self.unsound_at = 0.0
+        self._sound_s = 0.0
 
     @property
-    def score(self) -> float:
-        return self.evidence / self.threshold
+    def is_mending(self) -> bool:
+        """It is over, or has been seen to be sound for half the time that closes it."""
+        return not self.is_raised or self._sound_s >= CLOSING_S / 2
+
+    def follow(self, now: float, dt: float, score: float, is_sound: bool) -> None:
+        self.score = score
+        if score >= 1 or (self.is_raised and not is_sound):
+            self.is_raised, self.unsound_at, self._sound_s = True, now, 0.0
+        elif self.is_raised:
+            self._sound_s += dt
+            self.is_raised = self._sound_s < CLOSING_S

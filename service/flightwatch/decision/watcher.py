@@ -1,171 +1,143 @@
-"""Runs the checks and the autoencoder over a flight, and says which symptoms are over their thresholds."""
+"""Runs the residuals and the autoencoder over a flight, and says which symptoms stir."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 
 from flightwatch.config import Config
-from flightwatch.decision.coverage import Surveyor
-from flightwatch.decision.status import Watch
-from flightwatch.decision.symptom import Symptom
-from flightwatch.inference.autoencoder import MIN_FILLED, WindowScorer
+from flightwatch.decision.coverage import CoverageMonitor
+from flightwatch.decision.lane import Lane
+from flightwatch.decision.monitor import Monitor
+from flightwatch.decision.rule import Rule
+from flightwatch.decision.rules import RULES
+from flightwatch.decision.signatures import SIGNATURES
+from flightwatch.decision.symptom import STIRRING, Symptom
+from flightwatch.decision.window import WindowEvidence
 from flightwatch.inference.bundle import Bundle
-from flightwatch.inference.ring import HOP_S
-from flightwatch.residuals import CHECKS
-from flightwatch.residuals.check import Check
-from flightwatch.telemetry.streams import CUSTOM_PREFIX, Subsystem
-from flightwatch.vehicle.tracks import Track
+from flightwatch.inference.ring import Ring
+from flightwatch.residuals.residual import Residual
+from flightwatch.telemetry.streams import Subsystem
 from flightwatch.vehicle.vehicle import Vehicle
 
-STIRRING = 0.3
-SUSPICIOUS = 0.7
-"""A score from which the autoencoder is asked."""
-CONFIRMING_LOSS = 3.5
-"""In units of its own threshold. Gusts upset the residuals and the autoencoder alike, so it must be sure."""
+References = dict[str, list[float]]
+"""By lane and rule: what a monitor had learnt."""
 
-_NEVER_CONFIRMED = frozenset({"compass_strength"})
-"""A healthy vehicle's field wanders with its currents, which surprises the autoencoder too."""
-_ASKED_EVERY_S = 0.25
-_CUSTOM_SECONDS = 2
-"""How many scores in a row a custom channel must be over its threshold."""
+_WITNESS_GAIN = 1.5
+"""Evidence counts for this much more while the autopilot complains of the same sensor."""
+_IMU_CHANGE_S = 10.0
 
 
 class Watcher:
-    def __init__(self, flight: Vehicle, bundle: Bundle, config: Config) -> None:
-        self._flight, self._config, self._thresholds = flight, config, bundle.manifest.thresholds
-        self._scorer = None if bundle.autoencoder is None else WindowScorer(bundle)
-        learnt = bundle.manifest.channels if self._scorer else ()
-        self._learnt = [
-            name for name in learnt if name.startswith(CUSTOM_PREFIX) and name not in config.muted
-        ]
-        self._surveyor = Surveyor(flight, CHECKS, config.muted, self._learnt)
-        self.coverage = self._surveyor.survey(0.0, {})
-        self.stand_down()
+    def __init__(self, vehicle: Vehicle, ring: Ring, bundle: Bundle, config: Config) -> None:
+        self._vehicle, self._ring, self._config = vehicle, ring, config
+        self._thresholds = bundle.manifest.thresholds
+        self.window = WindowEvidence(vehicle, ring, bundle, config)
+        muted = config.muted | ({"innovation"} if "autopilot" in config.muted else set())
+        self.coverage = CoverageMonitor(vehicle, RULES, muted, self.window.custom_channels)
+        self.start({})
+        self.survey(0.0)
 
-    def stand_down(self) -> None:
-        """The next flight may carry another payload in other weather, so it is learnt afresh."""
-        self.stirring: list[Symptom] = []
-        self.is_idle = False
-        """No check runs until the next survey."""
-        self._checks: dict[type[Check], Check] = {}
-        self._runnable: tuple[type[Check], ...] = ()
-        self._paced: list[tuple[Track | None, Callable[[float], None]]] = []
-        self._symptoms: list[Symptom] = []
-        self._peaks: dict[Subsystem, float] = {}
-        self._scored_at = -1e18
-        self._losses: dict[str, float] = {}
-        self._custom = self._adopt(Symptom("custom"))
-        self._custom_scores: dict[str, list[float]] = {}
+    def start(self, saved: Mapping[str, list[float]]) -> None:
+        """At take-off and at landing. A flight has its own payload and weather, so it is learnt afresh."""
+        self._saved = saved
+        self._lanes: dict[str, Lane] = {}
+        self._active: list[Lane] = []
+        self._surveyed: object = None
+        self.window.start()
 
-    def start_afresh(self, now: float) -> None:
-        """After a gap a check's last readings say nothing of the next. One that has a fault keeps it."""
-        self._paced, self._runnable, self.is_idle = [], (), True
-        self._flight.outage_at = now
-        for kind, check in list(self._checks.items()):
-            if not check.outlasts_gaps:
-                self._checks.pop(kind).rest()
+    def references(self, *, only_raised: bool) -> References:
+        return {
+            f"{lane.key}/{monitor.rule.name}": state
+            for lane in self._lanes.values()
+            for monitor in lane.monitors
+            if not lane.residual.wanders
+            and (monitor.is_raised or not only_raised)
+            and (state := monitor.save())
+        }
 
     def survey(self, now: float) -> None:
-        hindered = {
-            kind.subsystem: reason for kind, check in self._checks.items() if (reason := check.hindrance(now))
-        }
-        self.coverage, self.is_idle = self._surveyor.survey(now, hindered), False
-        if not self._flight.phase.airborne or self.coverage.runnable is self._runnable:
-            return
-        self._runnable = runnable = self.coverage.runnable
-        for kind in set(self._checks) - set(runnable):
-            if not self._checks[kind].outlasts_gaps:
-                self._checks.pop(kind).rest()
-        self._paced, self._symptoms = [], [self._custom]
-        for kind in runnable:
-            if kind not in self._checks:
-                self._checks[kind] = kind(self._flight, now)
-            check = self._checks[kind]
-            self._paced.append(
-                (self._flight.tracks[kind.needs[0].stream] if kind.needs else None, check.update)
-            )
-            self._symptoms += map(self._adopt, check.symptoms)
+        """Starts and stops residuals as their streams come and go."""
+        vehicle = self._vehicle
+        runnable = self.coverage.runnable(now)
+        situation = vehicle.regime if vehicle.phase.airborne else "ground"
+        suspected = set() if "autopilot" in self._config.muted else set(vehicle.unhealthy)
+        if 0 <= now - vehicle.imu_changed_at < _IMU_CHANGE_S and "autopilot" not in self._config.muted:
+            suspected.add("imu")
+        if (runnable, situation, vehicle.motors, suspected) != self._surveyed:
+            self._surveyed = (runnable, situation, vehicle.motors, suspected)
+            by_residual: dict[type[Residual], list[Rule]] = {}
+            for rule in runnable:
+                if situation in rule.residual.regimes and (rule.fault != "engine" or situation == "wing"):
+                    by_residual.setdefault(rule.residual, []).append(rule)
+            self._active = [self._lane(rules, situation) for rules in by_residual.values()]
+            for monitor in self._monitors():
+                subsystem = SIGNATURES[monitor.rule.fault].subsystem
+                gain = self._config.sensitivity.get(subsystem, 1.0) / self._thresholds.get(
+                    monitor.rule.name, 1.0
+                )
+                monitor.gain = gain * (
+                    _WITNESS_GAIN if subsystem in suspected and monitor.rule.pace_s else 1.0
+                )
+        self.coverage.review(now, self._active)
 
-    def run_checks(self, now: float) -> None:
-        for pace, update in self._paced:
-            if pace is None or pace.count:
-                update(now)
+    def judge(self, now: float) -> list[Symptom]:
+        """Runs one hop. Returns the symptoms that stir, or are still raised."""
+        stirs = False
+        for lane in self._active:
+            if now >= lane.due and (lane.pace is None or lane.pace.count):
+                lane.run(now)
+            if lane.is_stirring:
+                stirs = True
+        return self.stirring() if stirs else []
 
-    def judge(self, now: float, is_second: bool) -> list[Symptom]:
-        if is_second and self._learnt and self._flight.tracks.custom:
-            self._score_window(now)
-            self._score_custom()
-        stirring = [symptom for symptom in self._symptoms if symptom.evidence > symptom.stirs_at]
-        before, self.stirring = self.stirring, stirring
-        firing = []
-        for symptom in stirring:
-            if symptom not in before:
-                self._adopt(symptom).onset = now - HOP_S
-            score, subsystem = symptom.score, symptom.diagnosis.subsystem
-            if self._config.muted and self._is_muted(symptom):
-                continue
-            if SUSPICIOUS <= score < 1 and self._is_confirmed(symptom, now):
-                symptom.threshold, score = symptom.evidence, 1.0
-            if score > self._peaks.get(subsystem, 0.0):
-                self._peaks[subsystem] = score
-            if score >= 1:
-                firing.append(symptom)
-        return firing
+    def stirring(self) -> list[Symptom]:
+        monitors = [monitor for lane in self._active if lane.is_stirring for monitor in lane.monitors]
+        symptoms = [symptom for monitor in monitors for symptom in monitor.symptoms] + self.window.symptoms
+        return [
+            each
+            for each in symptoms
+            if (each.is_raised or each.score >= STIRRING) and not self._is_muted(each)
+        ]
 
-    def watches(self) -> dict[Subsystem, Watch]:
-        scores = self._scores()
-        return {
-            subsystem: replace(watch, score=scores[subsystem]) if scores.get(subsystem) else watch
-            for subsystem, watch in self.coverage.watches.items()
-        }
-
-    def take_peaks(self) -> dict[Subsystem, float]:
-        """The highest score of each watched subsystem since the last call."""
-        peaks, self._peaks = self._peaks, {}
-        return self._scores() | peaks
-
-    def _scores(self) -> dict[Subsystem, float]:
+    def scores(self, *, peaks: bool = False) -> dict[Subsystem, float]:
+        """Of each subsystem that is watched: now or, with `peaks`, the highest since that was last asked."""
         scores = {name: 0.0 for name, watch in self.coverage.watches.items() if watch.is_on}
-        for symptom in self._symptoms:
-            score, subsystem = symptom.evidence / symptom.threshold, symptom.diagnosis.subsystem
-            if score > scores.get(subsystem, score) and not (self._config.muted and self._is_muted(symptom)):
+        for monitor in self._monitors():
+            score, symptom = max(monitor.peak, monitor.score) if peaks else monitor.score, monitor.symptoms[0]
+            subsystem = symptom.signature.subsystem
+            if peaks:
+                monitor.peak = 0.0
+            if score > scores.get(subsystem, score) and not any(map(self._is_muted, monitor.symptoms)):
                 scores[subsystem] = score
+        for symptom in self.window.symptoms:
+            if symptom.score > scores.get(symptom.signature.subsystem, symptom.score) and not self._is_muted(
+                symptom
+            ):
+                scores[symptom.signature.subsystem] = symptom.score
         return scores
 
-    def _adopt(self, symptom: Symptom) -> Symptom:
-        sensitivity = self._config.sensitivity.get(symptom.diagnosis.subsystem, 1.0)
-        symptom.threshold = self._thresholds.get(symptom.name, 1.0) / sensitivity
-        symptom.stirs_at = STIRRING * min(1.0, symptom.threshold)
-        return symptom
+    def suspicions(self) -> list[tuple[str, float]]:
+        """Each rule that stirred since the peaks were last asked for, and its peak at a threshold of 1."""
+        return [
+            (each.rule.name, each.peak / each.gain)
+            for each in self._monitors()
+            if each.peak >= STIRRING * each.gain
+        ]
+
+    def _monitors(self) -> Iterator[Monitor]:
+        return (monitor for lane in self._active for monitor in lane.monitors)
+
+    def _lane(self, rules: list[Rule], situation: str) -> Lane:
+        kind = rules[0].residual
+        key = f"{kind.name}@{situation}" if kind.differs_by_regime else kind.name
+        if rules[0].by_motor:
+            key += str(self._vehicle.motors)
+        if key not in self._lanes:
+            self._lanes[key] = Lane(key, rules, self._vehicle, self._ring, self._saved)
+        return self._lanes[key]
 
     def _is_muted(self, symptom: Symptom) -> bool:
+        if not self._config.muted:
+            return False
         channel = symptom.channels[0] if symptom.channels else ""
         return not self._config.muted.isdisjoint(
-            (symptom.diagnosis.subsystem, channel, channel.partition(".")[0])
+            (symptom.signature.subsystem, channel, channel.partition(".")[0])
         )
-
-    def _is_confirmed(self, symptom: Symptom, now: float) -> bool:
-        if not symptom.residuals or symptom.name in _NEVER_CONFIRMED:
-            return False
-        if now - self._scored_at > _ASKED_EVERY_S:
-            self._score_window(now)
-        witnesses = (*symptom.residuals, *symptom.channels[:1])
-        return any(self._losses.get(name, 0.0) >= CONFIRMING_LOSS for name in witnesses)
-
-    def _score_window(self, now: float) -> None:
-        ring = self._flight.ring
-        if self._scorer is not None and ring.filled >= MIN_FILLED and ring.channels:
-            scores = self._scorer.score(ring.channels, ring.values, ring.fresh, ring.filled)
-            self._scored_at, self._losses = now, dict(zip(ring.channels, scores.tolist(), strict=True))
-
-    def _score_custom(self) -> None:
-        """No physics is known of a user's channels, so the autoencoder alone judges those it learnt."""
-        lasting = {}
-        for name in self._learnt:
-            scores = self._custom_scores.setdefault(name, [0.0] * _CUSTOM_SECONDS)
-            scores[:] = [*scores[1:], self._losses.get(name, 0.0)]
-            lasting[name] = min(scores)
-        ranking = sorted(lasting, key=lambda name: (-lasting[name], name))
-        if ranking:
-            self._custom.evidence = lasting[ranking[0]]
-            self._custom.channels = (ranking[0], *(name for name in ranking[1:] if lasting[name] >= 1))
-            self._custom.part = ranking[0].removeprefix(CUSTOM_PREFIX)

@@ -10,7 +10,7 @@ from typing import Any
 import onnxruntime
 
 from flightwatch.errors import BundleError
-from flightwatch.inference.ring import GRID_RATE_HZ, WINDOW
+from flightwatch.telemetry.tracks import GRID_RATE_HZ, WINDOW
 from flightwatch_models import DEFAULT_BUNDLE
 
 FORMAT_VERSION = 1

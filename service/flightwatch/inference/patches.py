@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flightwatch.inference.layout import Layout
-from flightwatch.inference.ring import WINDOW
 from flightwatch.inference.wavelets import FILTERED, LEVELS, SPAN, noise_bands
+from flightwatch.telemetry.tracks import WINDOW
 
 WIDTHS = np.repeat([64, 32, 16, 8, 4, 2, 1], [8, 8, 8, 8, 8, 8, 16])
 """Columns in each patch, oldest first. A patch is never wider than an eighth of its age."""

@@ -7,10 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flightwatch.telemetry.streams import MAX_OUTPUTS
-
-GRID_RATE_HZ = 10.0
-HOP_S = 1 / GRID_RATE_HZ
-WINDOW = 1024
+from flightwatch.telemetry.tracks import WINDOW
 
 _FRESH = [bytearray(b"\1" * width) for width in range(MAX_OUTPUTS + 1)]
 """For a slice of `row_fresh`, by width. It would copy plain bytes first."""
@@ -47,8 +44,15 @@ class Ring:
         self._fresh = np.vstack((self._fresh, np.zeros(_CAPACITY, np.bool_)))
         return len(self.row) - 1
 
+    def add_channels(self, names: Sequence[str], unit: str, values: Sequence[float]) -> slice:
+        """Returns their places in `row`, which are side by side."""
+        first = min([self.add_channel(name, unit, value) for name, value in zip(names, values, strict=True)])
+        return slice(first, first + len(names))
+
     def put(self, rows: slice, values: Sequence[float]) -> None:
-        """Sets neighbouring channels of the coming column."""
+        """Sets neighbouring channels of the coming column: all of `rows`, or the first few."""
+        if rows.stop - rows.start != len(values):
+            rows = slice(rows.start, rows.start + len(values))
         self.row[rows] = values
         self.row_fresh[rows] = _FRESH[len(values)]
 

@@ -1,76 +1,120 @@
-"""Meeting the ground too hard: an impact, or a hard landing."""
+"""Meeting the ground: the sink that is about to, the sink that did, and the blow of an impact."""
 
 import math
 from collections import deque
 
-from flightwatch.decision.symptom import Symptom
-from flightwatch.residuals.check import Check, Need
+from flightwatch.residuals.residual import Need, Residual
 from flightwatch.telemetry.streams import GRAVITY
-from flightwatch.vehicle.vehicle import Vehicle
 
-_HARD_LANDING_G = 2.3
-"""Over 100 ms. Single samples pass this on healthy flights."""
-_HARD_SINK = 1.4
+_STOP_G = 2.0
+"""Over 100 ms, and a whole g more than just before. Single samples pass this on healthy flights."""
+_JOLT = 0.4 * GRAVITY
 _NEAR_GROUND_M = 3.0
-_IMPACT_PEAK_G = 14.0
-_IMPACT_MEAN_G = 4.0
-_IMPACT_SPIN = 2.0
+_SETTLING_S = 1.8
+_PEAK_TO_MEAN = 3.5
+"""A blow that lasts one sample counts for this much less than one that lasts 100 ms."""
+_TUMBLE = 2.0
+"""rad/s. An impact spins the vehicle, and a sensor's spike does not."""
+_WARNING_S = 1.2
+_BRAKING_S = 0.4
 
 
-class Contact(Check):
-    subsystem = "airframe"
+class _Jolted(Residual):
+    channels = ("accel.z",)
     needs = (Need("accel", 3, 20),)
 
-    def __init__(self, flight: Vehicle, now: float) -> None:
-        super().__init__(flight, now)
-        self._accel, self._gyro = flight.tracks["accel"], flight.tracks["gyro"]
-        self._landing = Symptom("hard_landing", ("accel.z",))
-        self._impact = Symptom("impact", ("accel.z", "accel.x", "accel.y"))
-        self.symptoms = (self._landing, self._impact)
-        self._is_jolted = False
+    def start(self) -> None:
+        self._accel = self.tracks["accel"]
+        self._was_jolted = False
+        self.values = (0.0,)
+
+    def _loads(self) -> tuple[float, float] | None:
+        """Just after a jolt: the newest load in g, as a mean over 100 ms, and the one before it."""
+        accel, was_jolted = self._accel, self._was_jolted
+        self._was_jolted = math.dist(accel.value, accel.previous or accel.value) > _JOLT
+        if not (was_jolted or self._was_jolted):
+            return None
+        width = max(1, round(0.1 / accel.period))
+        recent = [accel.recent[-age] for age in range(1, min(len(accel.recent), accel.count + 3 * width) + 1)]
+
+        def load(age: int) -> float:
+            return math.hypot(*map(sum, zip(*recent[age : age + width], strict=True))) / (width * GRAVITY)
+
+        newest = max(map(load, range(0, accel.count, 1 + width // 5)))
+        return newest, load(min(len(recent) - 1, accel.count + 2 * width - 1))
+
+
+class Touchdown(_Jolted):
+    """The sink rate that the ground stopped with a blow."""
+
+    name, unit = "touchdown", "m/s"
+    compared_with = ("velocity.down", "height")
+
+    def start(self) -> None:
+        super().start()
         self._climbs: deque[float] = deque([0.0], 6)
-        self._jolt: tuple[float, float] | None = None
-        """When the newest hard stop was, and its evidence."""
+        self._stopped_at, self._sink = -math.inf, 0.0
 
-    def update(self, now: float) -> None:
-        accel, phase = self._accel, self.phase
-        self._climbs.append(phase.climb)
-        if self._jolt is not None:
-            self._follow_jolt(now, *self._jolt)
-        was_jolted, self._is_jolted = self._is_jolted, math.dist(accel.value, accel.previous) > 0.4 * GRAVITY
-        if not (self._is_jolted or was_jolted):
-            self._impact.evidence *= 0.9
-            return
-        window = max(1, round(0.1 / accel.period))
-        recent = [
-            accel.recent[-age] for age in range(1, min(len(accel.recent), accel.count + 3 * window) + 1)
-        ]
-        loads = [
-            math.hypot(*map(sum, zip(*recent[age : age + window], strict=True))) / (window * GRAVITY)
-            for age in range(len(recent))
-        ]
-        load, before = max(loads[: accel.count]), loads[min(len(loads) - 1, accel.count + 2 * window - 1)]
-        # A pull-out builds up over tenths of a second, and a sensor's spike stops nothing and spins nothing.
-        sink = -min(self._climbs)
-        stop = min(
-            load / _HARD_LANDING_G,
-            (load - before) / 1.0,
-            sink / _HARD_SINK if phase.knows_climb else math.inf,
-        )
-        if stop > 0.3 and (self._jolt is None or stop > self._jolt[1]):
-            self._jolt = (now, stop)
-        peak = max(math.hypot(*sample) for sample in accel.samples) / GRAVITY
-        gyro = self._gyro.recent
-        spins = [gyro[-age] for age in range(1, min(len(gyro), self._gyro.count + window) + 1)]
-        spin = max((math.dist(rates, spins[-1]) for rates in spins), default=0.0)
-        violence = min(max(peak / _IMPACT_PEAK_G, (load - before) / _IMPACT_MEAN_G), spin / _IMPACT_SPIN)
-        self._impact.evidence = max(violence, self._impact.evidence * 0.9)
-
-    def _follow_jolt(self, now: float, at: float, stop: float) -> None:
-        """It was a touchdown if the ground was near, or if the vehicle then comes to rest."""
+    def update(self, now: float) -> bool:
         phase = self.phase
+        self._climbs.append(phase.climb)
+        if now - self._stopped_at > _SETTLING_S:
+            self._sink = 0.0
+        # A pull-out builds up over tenths of a second.
+        if (
+            (loads := self._loads())
+            and loads[0] > max(_STOP_G, loads[1] + 1)
+            and -min(self._climbs) > self._sink
+        ):
+            self._stopped_at, self._sink = now, -min(self._climbs)
+        if not (self._sink or self.values[0]):
+            return False
         is_near = phase.knows_climb and phase.height_m is not None and abs(phase.height_m) < _NEAR_GROUND_M
-        if now - at > 1.8:
-            self._jolt, self._landing.evidence = None, 0.0
-        elif is_near or not phase.is_flying:
-            self._landing.evidence = stop
+        is_down = not phase.is_flying or (is_near and phase.climb > -self._sink / 2)
+        self.values = (self._sink * is_down,)
+        return True
+
+
+class Impact(_Jolted):
+    name, unit = "impact", "m/s2"
+    compared_with = ("accel.x", "accel.y", "height")
+
+    def update(self, now: float) -> bool:
+        if not (loads := self._loads()):
+            had_blow, self.values = self.values[0] > 0, (0.0,)
+            return had_blow
+        accel, gyro = self._accel, self.tracks["gyro"]
+        peak = max(
+            math.hypot(*accel.recent[-age]) for age in range(1, min(accel.count, len(accel.recent)) + 1)
+        )
+        rates = [gyro.recent[-age] for age in range(1, min(len(gyro.recent), 2 * gyro.count + 1) + 1)]
+        tumble = max((math.dist(each, rates[-1]) for each in rates), default=0.0)
+        self.values = (
+            max(peak / _PEAK_TO_MEAN, GRAVITY * (loads[0] - loads[1])) * min(tumble / _TUMBLE, 1.0),
+        )
+        return True
+
+
+class Descent(Residual):
+    """The sink rate with which it will meet the ground within about a second, if it brakes no harder.
+
+    The ground is known only where the vehicle took off.
+    """
+
+    name, unit = "descent", "m/s"
+    needs = (Need("velocity", 3, 3),)
+    channels = ("velocity.down",)
+    compared_with = ("height", "throttle")
+
+    def start(self) -> None:
+        self._slow_sink = 0.0
+        self.values = (0.0,)
+
+    def update(self, now: float) -> bool:
+        phase, dt = self.phase, min(self.tracks["velocity"].elapsed, 1.0)
+        sink, height, was_told = -phase.climb, phase.height_m or 0.0, self.values[0] > 0
+        self._slow_sink += (sink - self._slow_sink) * dt / (dt + _BRAKING_S)
+        braking = max(self._slow_sink - sink, 0.0) / _BRAKING_S
+        is_due = phase.is_flying and phase.is_over_home and 0 < height < sink * _WARNING_S
+        self.values = (math.sqrt(max(sink * sink - 2 * braking * height, 0.0)) if is_due else 0.0,)
+        return is_due or was_told

@@ -1,70 +1,95 @@
-"""Each GPS position against the one before and the receiver's own velocity."""
+"""The GPS: its position against its velocity, that against the accelerometer, and its satellites."""
 
 import math
 
-from flightwatch.decision.symptom import Symptom
-from flightwatch.residuals.check import Check, Need
-from flightwatch.residuals.gauge import RESIDUAL_SCALE, Gauge
-from flightwatch.vehicle.vehicle import Vehicle
+from flightwatch.residuals.residual import LOG_RATIO, Need, Residual
 
-_METRES_A_DEGREE = 111_319.0
-_GOOD_FOR_S = 5.0
-_CHANNELS = ("gps.latitude", "gps.longitude")
-
-
-def is_good_fix(quality: tuple[float, ...]) -> bool:
-    """Indoors, or under trees, a receiver wanders and drops out with nothing wrong. 0 stands for unknown."""
-    fix, satellites, hdop = quality or (3, 0, 0)
-    return fix >= 3 and not 0 < satellites < 7 and hdop < 2.2
+_METRES_A_DEGREE = 111_320.0
+_STAMP_JITTER = 0.4
+"""Of a period. A fix is stamped when it is sent, not when it was taken."""
+_VELOCITY_LAG_S = 0.3
+_TILT_ERROR = 0.1
+"""As a share of the acceleration, for errors in heading and tilt."""
+_LONGEST_STEP_S = 2.5
 
 
-class GpsJump(Check):
-    subsystem = "gps"
-    needs = (Need("gps", 0.8, 2), Need("gps_velocity", 0.8, 2))
+class GpsTrack(Residual):
+    name, unit = "gps_track", "m"
+    needs = (Need("gps", 0.8, 0.8), Need("gps_velocity", 0.8, 0.8, must_move=False))
+    channels = ("gps.latitude", "gps.longitude")
+    compared_with = ("gps_velocity.north", "gps_velocity.east")
+    wanders = True
 
-    def __init__(self, flight: Vehicle, now: float) -> None:
-        super().__init__(flight, now)
-        self._gps, self._velocity = flight.tracks["gps"], flight.tracks["gps_velocity"]
-        self._quality = flight.tracks["gps_quality"]
-        self._symptom = Symptom("gps_jump", _CHANNELS, residuals=("gps",))
-        self.symptoms = (self._symptom,)
-        self._rows = flight.add_residuals("gps")
-        self._across, self._along = Gauge(2.2, 4.0), Gauge(2.2, 4.0)
-        self._last_velocity = self._velocity.value
-        self._poor_at = -math.inf
-        self._jump = 0.0
+    def start(self) -> None:
+        self._gps, self._velocity = self.tracks["gps"], self.tracks["gps_velocity"]
+        self._before: tuple[float, ...] = ()
+        self._slip = 0.0
+        self.values = (0.0, 0.0)
 
-    def hindrance(self, now: float) -> str:
-        return "the fix is too poor to judge" if now - self._poor_at <= _GOOD_FOR_S else ""
-
-    def update(self, now: float) -> None:
-        gps, dt = self._gps, self._gps.elapsed
-        north0, east0 = self._last_velocity
-        self._last_velocity = north1, east1 = self._velocity.value
-        was_good = now - self._poor_at > _GOOD_FOR_S
-        if not is_good_fix(self._quality.value):
-            self._poor_at = now
-        if dt > 1.5 or not was_good or self.flight.stamp_slack_s > 1:
-            self._symptom.evidence = 0.0
-            return
-        (latitude, longitude, _), (latitude0, longitude0, _) = gps.value, gps.previous
-        north_speed, east_speed = (north0 + north1) / 2, (east0 + east1) / 2
-        north = (latitude - latitude0) * _METRES_A_DEGREE - north_speed * dt
-        east = (
-            math.remainder(longitude - longitude0, 360) * _METRES_A_DEGREE * math.cos(math.radians(latitude))
+    def update(self, now: float) -> bool:
+        gps = self._gps
+        if self._velocity.is_overdue(now):
+            return False
+        (latitude, longitude, _), (north, east) = gps.value, self._velocity.value
+        before, self._before = self._before, (gps.closed_at, latitude, longitude, north, east)
+        if not before or (dt := gps.closed_at - before[0]) > _LONGEST_STEP_S:
+            return False
+        _, latitude0, longitude0, north0, east0 = before
+        moved_east = math.remainder(longitude - longitude0, 360) * math.cos(math.radians(latitude))
+        self.values = (
+            self.values[0] + (latitude - latitude0) * _METRES_A_DEGREE - (north + north0) / 2 * dt,
+            self.values[1] + moved_east * _METRES_A_DEGREE - (east + east0) / 2 * dt,
         )
-        east -= east_speed * dt
-        size, speed = math.hypot(north, east), math.hypot(north_speed, east_speed)
-        across = abs(north * east_speed - east * north_speed) / speed if speed > 1 else 0.0
-        # A fix is not stamped when it was taken, which puts it early or late along the track.
-        leeway = 1 + dt * (0.5 * math.hypot(north1 - north0, east1 - east0) + 2 * dt)
-        bunched_s = 2 * (gps.period - dt) if dt < 0.6 * gps.period else 0.0  # the one before was held up
-        slack_s = 0.3 * dt + self.flight.stamp_slack_s + bunched_s
-        evidence = max(
-            self._across.read(across / leeway, now),
-            self._along.read(size / (leeway + speed * slack_s), now),
-        )
-        if evidence > self._jump:
-            self._symptom.channels = _CHANNELS if abs(north) > abs(east) else _CHANNELS[::-1]
-        self._symptom.evidence = self._jump = max(evidence, self._jump * (0.9 if self._jump >= 1 else 0.0))
-        self.flight.ring.put(self._rows, (RESIDUAL_SCALE * self._jump,))
+        self._slip += math.hypot(north - north0, east - east0) * dt / 4
+        self.conditions = (self._slip, _VELOCITY_LAG_S * north, _VELOCITY_LAG_S * east)
+        self.doubt = math.hypot(north, east) * _STAMP_JITTER * gps.period
+        return self.phase.is_flying
+
+
+class GpsVelocity(Residual):
+    name, unit = "gps_velocity", "m/s"
+    needs = (Need("gps_velocity", 0.8, 0.8), Need("accel", 8, 8), Need("attitude", 1.5, 2))
+    channels = ("gps_velocity.north", "gps_velocity.east")
+    compared_with = ("accel.x", "accel.y")
+    every_s = 0.35
+    wanders = True
+
+    def start(self) -> None:
+        self._before = (0.0, 0.0)
+        self._then = -math.inf
+        self._slip = 0.0
+        self.values = (0.0, 0.0)
+
+    def update(self, now: float) -> bool:
+        motion, (north, east) = self.motion, self.tracks["gps_velocity"].value
+        north0, east0 = self._before
+        self._before = north, east = north - motion.inertial[0], east - motion.inertial[1]
+        dt, is_whole, self._then = now - self._then, motion.broken_at < self._then, now
+        if not is_whole or dt > _LONGEST_STEP_S or self.tracks["accel"].is_overdue(now):
+            return False
+        self.values = (self.values[0] + north - north0, self.values[1] + east - east0)
+        acceleration = math.hypot(*motion.acceleration[:2])
+        self._slip += _TILT_ERROR * acceleration * dt
+        self.conditions = (self._slip,)
+        self.doubt = _VELOCITY_LAG_S * acceleration
+        return self.phase.is_flying
+
+
+class Satellites(Residual):
+    """The logarithm of their number, which jamming and spoofing cut at a stroke."""
+
+    name, unit = "satellites", LOG_RATIO
+    needs = (Need("gps_quality", 0.4, 0.4, must_move=False),)
+    channels = ("gps_quality.satellites",)
+    compared_with = ("gps_quality.hdop", "gps.altitude")
+    every_s = 0.35
+
+    def update(self, now: float) -> bool:
+        fix, satellites, _ = self.tracks["gps_quality"].value
+        if fix >= 3 and not satellites:  # it does not count them
+            return False
+        if not self.values and fix < 3:  # it flies without GPS
+            return False
+        self.values = (math.log(max(satellites if fix >= 3 else min(satellites, 3), 1)),)
+        self.doubt = 1 / max(satellites, 4)  # one more or less
+        return self.phase.is_flying

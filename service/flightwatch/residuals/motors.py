@@ -1,117 +1,114 @@
-"""A multirotor's motors against each other: the autopilot drives a weak one harder."""
+"""The lift motors against each other: what each is asked for, and what its ESC says that it gives."""
 
-from flightwatch.decision.symptom import Symptom
-from flightwatch.residuals.check import MULTIROTOR, Check, Need
-from flightwatch.residuals.gauge import RESIDUAL_SCALE, Gauge
-from flightwatch.vehicle.vehicle import Vehicle
+import math
+from statistics import median
 
-_LEARNING_UPDATES = 10
-_OVER_UNREST = 4.5
-_LEANING = 0.1
-"""How much of one motor's excess a moment can explain, when the opposite motor drops by as much."""
+from flightwatch.residuals.residual import HOVER, LOG_RATIO, Need, Residual
+from flightwatch.telemetry.tracks import Values
+from flightwatch.vehicle.vehicle import LIFTED_BY_MOTORS
 
+UNKNOWN_MOTORS = "the outputs that drive the motors are not known, or are not sent"
 
-def lone_excess(ranked: list[float]) -> float:
-    """How far the last of the motors' sorted shifts stands above the rest."""
-    excess = ranked[-1] - ranked[-2]
-    # On a quadcopter a weak motor rises alone, while wind or a shifted load lowers the opposite one.
-    return excess - min(ranked[-2] - ranked[0], _LEANING) if len(ranked) == 4 else excess
-
-
-def blame_motor(symptom: Symptom, flight: Vehicle, number: int) -> None:
-    symptom.channels = (f"output.{number}",)
-    symptom.part = flight.output_roles.get(number, f"the motor on output {number}")
+_IDLE = 0.12
+"""A drive below which a motor carries nothing."""
+_TOUCHING = 0.05
+"""A leg on the ground takes load off one motor, and the controller winds up against it."""
+_SPEED_CURVE = 0.4
+"""Speed is not quite proportional to drive: 10 % more drive may give from 6 to 14 % more speed."""
+_CURRENT_EXPONENT, _CURRENT_CURVE = 2.5, 1.0
+"""A propeller's current goes with the square of its speed, or with the cube when read at the battery."""
+_LEAST_READING = 1e-3
 
 
-class MotorBalance(Check):
-    subsystem = "propulsion"
-    spans_outages = True
-    airframes = MULTIROTOR
-    needs = (Need("output", 0.8, 8),)
+class _OfMotors(Residual):
+    unit = "share"
+    airframes, regimes = LIFTED_BY_MOTORS, HOVER
 
-    def __init__(self, flight: Vehicle, now: float) -> None:
-        super().__init__(flight, now)
-        self._output = flight.tracks["output"]
-        self._symptom = Symptom("motor")
-        self.symptoms = (self._symptom,)
-        self._gauge = Gauge(0.013, 3.5)
-        self._first: list[tuple[float, ...]] = []
-        self._motors: list[int] = []
-        self._usual: list[float] = []
-        self._shifts: list[float] = []
-        self._rows = slice(0)
-        self._output_rows: list[int] = []
-        self._age = self._unrest = self._lost_limit = 0.0
+    def start(self) -> None:
+        self._motors = self.vehicle.motors
+        self.channels = tuple(f"output.{place + 1}" for place in self._motors)
 
-    def update(self, now: float) -> None:
-        outputs, dt = self._output.value, min(self._output.elapsed, 1.0)
-        if not self.phase.is_flying or (self._motors and len(outputs) <= self._motors[-1]):
-            self._symptom.evidence = 0.0
-            return
-        if not self._motors:
-            self._find_motors(outputs)
-            return
-        drives = [outputs[index] for index in self._motors]
-        mean, gain = sum(drives) / len(drives), dt / (dt + 0.25)
-        self._shifts = shifts = [
-            shift + gain * (drive - mean - usual - shift)
-            for drive, usual, shift in zip(drives, self._usual, self._shifts)  # noqa: B905 - strict is slower
-        ]
-        ranked = sorted(shifts)
-        gap = ranked[-1] - ranked[-2]
-        if self._lost_limit and gap > self._lost_limit / 2:
-            evidence = gap / self._lost_limit  # nothing is learnt while a motor is weak
-        else:
-            evidence = self._judge(lone_excess(ranked), gap + ranked[1] - ranked[0], dt, now)
-        self._symptom.evidence = evidence * self.phase.is_clear
-        if evidence > self._symptom.stirs_at:
-            blame_motor(self._symptom, self.flight, self._motors[shifts.index(ranked[-1])] + 1)
-        ring = self.flight.ring
-        ring.put(self._rows, (RESIDUAL_SCALE * evidence,))
-        for row, drive in zip(self._output_rows, drives):  # noqa: B905
-            ring.row[row], ring.row_fresh[row] = drive, 1
+    def part(self, channel: str) -> str:
+        return self.vehicle.motor_name(int(channel.rpartition(".")[2]) - 1)
 
-    def hindrance(self, now: float) -> str:
-        is_lost = not self._motors and now - self.started_at > _LEARNING_UPDATES * self._output.period + 3
-        return "the outputs that drive the motors are not known" if is_lost else ""
+    def _drives(self) -> list[float]:
+        """Empty unless the motors are known and carry the vehicle."""
+        outputs, motors = self.tracks["output"].value, self._motors
+        if not self.vehicle.shows_motors or motors is not self.vehicle.motors:
+            self.obstacle = UNKNOWN_MOTORS
+            return []
+        drives = [outputs[place] for place in motors]
+        self.obstacle = ""
+        return drives if self.phase.is_flying and sum(drives) > _IDLE * len(drives) else []
 
-    def _judge(self, excess: float, unrest: float, dt: float, now: float) -> float:
-        self._age += dt
-        evidence = self._gauge.read(excess / (0.8 + 2 * dt) if excess > 0 else 0.0, now)
-        # In rough air each motor has its turn at the top, and one that is there says little.
-        if evidence < 0.6 or self._age < 5:
-            self._unrest += (unrest - self._unrest) * dt / (self._age if self._age < 15 else 15.0)
-        evidence = min(evidence, excess / (_OVER_UNREST * self._unrest + 1e-6)) if evidence else 0.0
-        is_lost = evidence >= self._symptom.threshold and self.phase.is_clear
-        self._lost_limit = excess / evidence if is_lost else 0.0
-        gain = dt / (600.0 if evidence > 0.6 else self._age if self._age < 10 else 10.0)
-        self._usual = [usual + gain * shift for usual, shift in zip(self._usual, self._shifts)]  # noqa: B905
-        return evidence
 
-    def _find_motors(self, outputs: tuple[float, ...]) -> None:
-        self._first.append(outputs)
-        if len(self._first) < _LEARNING_UPDATES:
-            return
-        columns = list(zip(*self._first, strict=False))
-        self._first = []
-        roles = self.flight.output_roles
-        motors = [index for index in range(len(columns)) if roles.get(index + 1, "").startswith("motor")]
-        if len(motors) < 4:
-            # Without a mapping: the first outputs, as long as they are all busy and at much the same level.
-            level = sum(outputs[:4]) / 4
-            busy = [len(set(column)) > 2 and abs(column[-1] - level) < 0.3 for column in columns]
-            motors = list(
-                range(max((count for count in (4, 6, 8, 12) if sum(busy[:count]) == count), default=0))
-            )
-        if motors:
-            levels = [sum(columns[index]) / _LEARNING_UPDATES for index in motors]
-            self._motors, self._shifts = motors, [0.0] * len(motors)
-            self._usual = [level - sum(levels) / len(levels) for level in levels]
-            self.flight.motors = motors
-            ring, stream = self.flight.ring, self._output.stream
-            self._output_rows = [
-                ring.add_channel(stream.channels[index], stream.unit, level)
-                for index, level in zip(motors, levels, strict=True)
-            ]
-            self._rows = self.flight.add_residuals("motors")
-            self._symptom.residuals = ("residual.motors",)
+class MotorShares(_OfMotors):
+    """Each motor's drive over the mean. The autopilot drives a weak one harder."""
+
+    name = "motor_shares"
+    needs = (Need("output", 0.8, 4),)
+
+    def update(self, now: float) -> bool:
+        if not (drives := self._drives()):
+            return False
+        mean, phase = sum(drives) / len(drives), self.phase
+        self.values = tuple([drive / mean - 1 for drive in drives])
+        unloaded = max(0.0, 1 - phase.throttle / phase.usual_throttle) if phase.usual_throttle else 0.0
+        self.doubt = _TOUCHING * phase.nearness + unloaded * unloaded
+        return True
+
+
+class _OfEscs(_OfMotors):
+    unit = LOG_RATIO
+
+    def _readings(self, stream: str) -> list[float]:
+        """ESCs are numbered as the outputs are, or else as the motors are."""
+        values, motors = self.tracks[stream].value, self._motors
+        if len(values) > motors[-1] and (
+            motors[0] == 0 or any(values[place] for place in motors[len(motors) // 2 :])
+        ):
+            return [values[place] for place in motors]
+        return []
+
+    def _compare(self, gives: list[float], takes: list[float], exponent: float, curve: float) -> bool:
+        """Each motor's ratio against the median's, as a logarithm."""
+        if not gives or min(median(gives), median(takes)) < _LEAST_READING:
+            return False
+        given, taken = _log_shares(gives), _log_shares(takes)
+        ratios = [max(give - exponent * take, -1.0) for give, take in zip(given, taken, strict=True)]
+        # One that has never read anything has no telemetry, or its wire is off.
+        self._heard = [heard or give > 0 for heard, give in zip(self._heard, gives, strict=True)]
+        self.values = tuple([ratio * heard for ratio, heard in zip(ratios, self._heard, strict=True)])
+        self.doubt = curve * abs(taken[ratios.index(min(ratios))]) if min(takes) > _LEAST_READING else 1.0
+        return True
+
+    def start(self) -> None:
+        super().start()
+        self._heard = [False] * len(self._motors)
+
+
+class EscSpeed(_OfEscs):
+    name = "esc_speed"
+    needs = (Need("esc_speed", 1.5, 1.5), Need("output", 1.5, 1.5))
+
+    def update(self, now: float) -> bool:
+        drives = self._drives()
+        return bool(drives) and self._compare(self._readings("esc_speed"), drives, 1.0, _SPEED_CURVE)
+
+
+class EscCurrent(_OfEscs):
+    """A damaged propeller takes less current at the same speed."""
+
+    name = "esc_current"
+    needs = (Need("esc_current", 1.5, 1.5), Need("esc_speed", 1.5, 1.5), Need("output", 1.5, 1.5))
+    every_s = 0.15
+
+    def update(self, now: float) -> bool:
+        if not self._drives() or not (speeds := self._readings("esc_speed")):
+            return False
+        return self._compare(self._readings("esc_current"), speeds, _CURRENT_EXPONENT, _CURRENT_CURVE)
+
+
+def _log_shares(values: list[float]) -> Values:
+    middle = median(values)
+    return tuple([math.log(max(value / middle, _LEAST_READING)) for value in values])

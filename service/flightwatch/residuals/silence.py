@@ -1,79 +1,87 @@
-"""A sensor that falls silent while the other streams go on."""
+"""How long a sensor has been silent while the other streams kept their pace."""
 
-from dataclasses import dataclass
+from typing import ClassVar
 
-from flightwatch.decision.symptom import Symptom
-from flightwatch.residuals.check import Check
-from flightwatch.residuals.gps import is_good_fix
-from flightwatch.vehicle.tracks import Track
-from flightwatch.vehicle.vehicle import Vehicle
+from flightwatch.residuals.residual import Residual
 
-_SENSORS = {
-    "accel": ("imu_silent", "accelerometer"),
-    "gyro": ("imu_silent", "gyro"),
-    "mag": ("compass_silent", "compass"),
-    "baro": ("baro_silent", "barometer"),
-    "gps": ("gps_silent", "GPS"),
-    "pitot": ("airspeed_silent", "airspeed sensor"),
-    "voltage": ("power_silent", "battery monitor"),
-}
 _WITNESSES = ("attitude", "velocity", "output", "accel", "baro")
 _SHORTEST_SILENCE_S = 1.5
 _MISSED_SAMPLES = 12
 _STEADY_FOR_S = 5.0
+_SLOWEST_PERIOD_S = 0.6
 
 
-@dataclass
-class _Stream:
-    track: Track
-    symptom: Symptom | None
-    period: float = 0.0
-    """While all was well."""
-    longest_gap: float = 0.0
-    steady_s: float = 0.0
+class _Silence(Residual):
+    """In units of the longest silence that a link explains.
 
+    A radio drops streams too, and a ground station slows them. Then the others do not keep their pace.
+    """
 
-class Silence(Check):
-    """A radio drops streams too, and a ground station slows them. Then the others do not keep their pace."""
-
-    subsystem = "link"  # it adds to no subsystem's coverage
+    unit = "timeouts"
     needs = ()
-    spans_outages = True
+    every_s = 0.45
+    nouns: ClassVar[dict[str, str]]
+    """By stream."""
 
-    def __init__(self, flight: Vehicle, now: float) -> None:
-        super().__init__(flight, now)
-        self._sensors = [
-            _Stream(flight.tracks[name], Symptom(symptom, flight.tracks[name].stream.channels, part))
-            for name, (symptom, part) in _SENSORS.items()
-        ]
-        self._witnesses = [_Stream(flight.tracks[name], None) for name in _WITNESSES]
-        self.symptoms = tuple(sensor.symptom for sensor in self._sensors if sensor.symptom)
-        self._then = self._upset_at = now
+    def start(self) -> None:
+        self._sensors = [self.tracks[name] for name in self.nouns]
+        self.channels = tuple(track.stream.channels[0] for track in self._sensors)
+        self._patience = dict.fromkeys(self.nouns, 0.0)
+        self._steady_s = dict.fromkeys(self.nouns, 0.0)
+        self._paces: dict[str, float] = {}
+        self._upset_at = 0.0
 
-    def update(self, now: float) -> None:
-        if now - self._then < 0.45:
-            return
-        self._then = now
-        on_pace = 0
-        for witness in self._witnesses:
-            track = witness.track
-            if not witness.period or track.period < witness.period:
-                witness.period = track.period if track.period < 1 else 0.0
-            elif now - track.closed_at < 4 * witness.period + 0.1:
-                on_pace += 1 if track.period < 1.6 * witness.period else -1
-                witness.period += 0.05 * (track.period - witness.period)
-        if on_pace < 1:
-            self._upset_at = now
-        for sensor in self._sensors:
-            track, silence = sensor.track, now - sensor.track.closed_at
-            assert sensor.symptom is not None
+    def update(self, now: float) -> bool:
+        silences = []
+        for track in self._sensors:
+            name, silence = track.name, now - track.closed_at
             if silence < 2 * track.period + 0.1 and track.has_moved:
-                is_steady = track.name != "gps" or is_good_fix(self.flight.tracks["gps_quality"].value)
-                sensor.steady_s = sensor.steady_s + 0.5 if is_steady else 0.0
-                sensor.period, sensor.symptom.evidence = track.period, 0.0
-                sensor.longest_gap = max(
-                    sensor.longest_gap * 0.998, track.elapsed if sensor.steady_s > 1 else 0.0
+                longest = 3 * track.elapsed if self._steady_s[name] > 1 else 0.0
+                self._patience[name] = max(
+                    _SHORTEST_SILENCE_S, _MISSED_SAMPLES * track.period, longest, self._patience[name] * 0.998
                 )
-            elif sensor.steady_s >= _STEADY_FOR_S and sensor.period < 0.6:
-                patience = max(_SHORTEST_SILENCE_S, _MISSED_SAMPLES * sensor.period, 3 * sensor.longest_gap)
-                sensor.symptom.evidence = min(min(silence, now - self._upset_at) / patience, 3.0)
+                self._steady_s[name] += self.every_s if track.period < _SLOWEST_PERIOD_S else 0.0
+                self._paces, silence = {}, 0.0
+            elif self._steady_s[name] < _STEADY_FOR_S:
+                silence = 0.0
+            elif not self._others_keep_pace(now):
+                self._upset_at = now
+            silences.append(silence and min(min(silence, now - self._upset_at) / self._patience[name], 3.0))
+        self.values = tuple(silences)
+        return True
+
+    def part(self, channel: str) -> str:
+        return self.nouns[channel.partition(".")[0]]
+
+    def _others_keep_pace(self, now: float) -> bool:
+        votes = 0
+        for name in _WITNESSES:
+            track = self.tracks[name]
+            pace = self._paces.setdefault(name, track.period)
+            if pace < 1 and now - track.closed_at < 4 * pace + 0.1:
+                votes += 1 if track.period < 1.6 * pace else -1
+        return votes > 0
+
+
+class SilentImu(_Silence):
+    name, nouns = "imu_silence", {"accel": "accelerometer", "gyro": "gyro"}
+
+
+class SilentCompass(_Silence):
+    name, nouns = "compass_silence", {"mag": "compass"}
+
+
+class SilentBarometer(_Silence):
+    name, nouns = "baro_silence", {"baro": "barometer"}
+
+
+class SilentGps(_Silence):
+    name, nouns = "gps_silence", {"gps_quality": "GPS"}
+
+
+class SilentPitot(_Silence):
+    name, nouns = "pitot_silence", {"pitot": "airspeed sensor"}
+
+
+class SilentBattery(_Silence):
+    name, nouns = "battery_silence", {"voltage": "battery monitor"}

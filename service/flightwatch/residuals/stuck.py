@@ -1,86 +1,119 @@
-"""A reading that has stopped changing."""
+"""How unlikely it is that a working sensor has stood still for so long."""
 
 import math
+from collections.abc import Sequence
 from typing import ClassVar
 
-from flightwatch.decision.symptom import Symptom
-from flightwatch.residuals.check import NOT_MULTIROTOR, Check, Need
-from flightwatch.vehicle.vehicle import Vehicle
+from flightwatch.residuals.residual import Need, Residual
+from flightwatch.vehicle.vehicle import WINGED
 
-_LEAST_SEEN = 10
-_STUCK_NATS = 21.0
-"""A run of repeats is a fault when a working sensor would make it less than once in e to this power."""
-
-
-class Repeats:
-    """How unlikely it is that a reading has stood still, given how often it does: some are held or coarse."""
-
-    __slots__ = ("_least", "_longest", "_moves", "_repeats", "run")
-
-    def __init__(self, least_chance: float) -> None:
-        self._least = least_chance
-        self._repeats = self._longest = self._moves = 0.0
-        self.run = 0
-
-    def stand(self, updates: int) -> float:
-        """The reading did not change in the newest of `updates` updates. Returns the evidence."""
-        self.run += 1
-        seen = updates - self.run
-        if self.run < 2 or seen < _LEAST_SEEN:
-            return 0.0
-        fade = 0.995 ** (updates - self.run - self._moves)
-        chance = (self._repeats * fade + 1) / (min(seen, 200) + 1) + self._least
-        surprise = -math.log(chance) * self.run / _STUCK_NATS
-        return min(surprise, self.run / (3 * self._longest + 2))
-
-    def hindrance(self, updates: int) -> str:
-        """A reading that stood from the start has not shown how often it should change."""
-        return "its reading does not change" if updates - self.run < _LEAST_SEEN <= self.run else ""
-
-    def move(self, updates: int) -> None:
-        """Ends a run."""
-        self._repeats = self._repeats * 0.995 ** (updates - self._moves) + self.run
-        self._moves = updates
-        self._longest = max(self._longest, self.run)
-        self.run = 0
+_MEMORY = 200
+"""Hops over which a channel's habit of repeating is learnt. Some sensors are held, or coarse."""
+_LEAST_CHANCE = 0.01
 
 
-class _OneAxis(Check):
-    symptom: ClassVar[str]
-    channel: ClassVar[str]
-    part: ClassVar[str]
+class _Stuck(Residual):
+    """In nats, for each channel. A sensor that has stood from the start shows no habit.
 
-    def __init__(self, flight: Vehicle, now: float) -> None:
-        super().__init__(flight, now)
-        self._track = flight.tracks[self.needs[0].stream]
-        self._stuck = Symptom(self.symptom, (self.channel,), self.part)
-        self.symptoms = (self._stuck,)
-        self._repeats = Repeats(0.02)
-        self._last = self._track.last
-        self._updates = 0
+    It is then judged by the motion that it should have felt: `due` is the most that it can miss.
+    """
 
-    def hindrance(self, now: float) -> str:
-        return self._repeats.hindrance(self._updates)
+    unit = "nat"
+    noun: ClassVar[str]
+    due: ClassVar[float]
 
-    def update(self, now: float) -> None:
+    def start(self) -> None:
+        self._track = self.tracks[self.needs[0].stream]
+        width = len(self.channels)
+        self._runs, self._longest, self._repeats = [0] * width, [0] * width, [0.0] * width
+        self._missed = [0.0] * width
+        self._seen = 0
+        self._is_standing = False
+        self.values = self._moving = (0.0,) * width
+
+    def motion_step(self) -> float:
+        """How far the sensor should have moved since the hop before."""
+        return self.motion.turning * min(self._track.elapsed, 1.0)
+
+    def update(self, now: float) -> bool:
         track = self._track
-        self._updates += 1
-        if track.last == self._last and track.samples.count(self._last) == track.count:
-            self._stuck.evidence = self._repeats.stand(self._updates) * self.phase.is_clear
-        elif self._repeats.run:
-            self._repeats.move(self._updates)
-            self._stuck.evidence = 0.0
-        self._last = track.last
+        self._seen += 1
+        if self._is_standing or 0.0 in track.steps:
+            self._is_standing = 0.0 in track.steps
+            is_whole = not any(track.steps) and len(track.steps) > 1
+            self.values = tuple([self._surprise(axis, is_whole) for axis in range(len(track.steps))])
+            is_constant = not track.has_moved and self._seen > 1
+            self.obstacle = f"the {self.noun}'s reading does not change" if is_constant else ""
+        return self.phase.is_flying and any(track.last)  # one that is not fitted reads 0
+
+    def part(self, channel: str) -> str:
+        return self.noun
+
+    def blame(self, deviation: Sequence[float]) -> tuple[str, ...]:
+        return tuple(
+            sorted(super().blame(deviation), key=lambda name: -self._runs[self.channels.index(name)])
+        )
+
+    def _surprise(self, axis: int, is_whole: bool) -> float:
+        run = self._runs[axis]
+        if self._track.steps[axis] or not self.phase.is_flying:
+            if run and self.values[axis] < self.certain:
+                self._repeats[axis] += run
+                self._longest[axis] = max(self._longest[axis], run)
+            self._runs[axis], self._missed[axis] = 0, 0.0
+            return 0.0
+        self._runs[axis] = run = run + 1
+        self._missed[axis] += self.motion_step()
+        seen = self._seen - run
+        chance = min((self._repeats[axis] + 1) / (seen + 1) + _LEAST_CHANCE * (not is_whole), 1.0)
+        by_habit = min(-math.log(chance) * run, self.certain * run / (3 * self._longest[axis] + 2))
+        by_motion = self.certain * min(self._missed[axis] / self.due, run / (3 * self._longest[axis] + 10))
+        is_blind = is_whole or len(self._runs) == 1  # one axis alone may lie along the turn
+        return max(by_habit * (1 - self.phase.nearness) * (run > 1), by_motion * is_blind)
+
+    certain: ClassVar[float] = 21.0
+    """A working sensor does this less than once in a billion hops."""
 
 
-class BaroSamples(_OneAxis):
-    subsystem = "barometer"
-    needs = (Need("baro", 0.8, 4),)
-    symptom, channel, part = "baro_stuck", "baro", "barometer"
+class StuckAccel(_Stuck):
+    name, noun, due = "accel_repeats", "accelerometer", 0.3
+    needs = (Need("accel", 0.8, 0.8, must_move=False),)
+    channels = ("accel.x", "accel.y", "accel.z")
 
 
-class PitotSamples(_OneAxis):
-    subsystem = "airspeed"
-    airframes = NOT_MULTIROTOR
-    needs = (Need("pitot", 0.8, 4),)
-    symptom, channel, part = "airspeed_stuck", "airspeed", "airspeed sensor"
+class StuckGyro(_Stuck):
+    name, noun, due = "gyro_repeats", "gyro", 0.1
+    needs = (Need("gyro", 0.8, 0.8, must_move=False),)
+    channels = ("gyro.x", "gyro.y", "gyro.z")
+
+    def motion_step(self) -> float:
+        attitude = self.tracks["attitude"]
+        if not attitude.count:
+            return 0.0
+        return math.dist(
+            self.motion.turned, [rate * min(attitude.elapsed, 1.0) for rate in self._track.value]
+        )
+
+
+class StuckCompass(_Stuck):
+    name, noun, due = "compass_repeats", "compass", 0.5
+    needs = (Need("mag", 0.8, 0.8, must_move=False),)
+    channels = ("mag.x", "mag.y", "mag.z")
+    compared_with = ("attitude.yaw",)
+
+
+class StuckBarometer(_Stuck):
+    name, noun, due = "baro_repeats", "barometer", 3.0
+    needs = (Need("baro", 0.8, 0.8, must_move=False),)
+    channels = ("baro",)
+    compared_with = ("gps.altitude",)
+
+    def motion_step(self) -> float:
+        return abs(self.phase.climb) * min(self._track.elapsed, 1.0)
+
+
+class StuckPitot(_Stuck):
+    name, noun, due = "pitot_repeats", "airspeed sensor", 2.0
+    needs = (Need("pitot", 0.8, 0.8, must_move=False),)
+    channels = ("pitot",)
+    airframes, regimes = WINGED, frozenset({"wing"})

@@ -2,14 +2,18 @@
 
 import math
 
-from flightwatch.vehicle.tracks import Tracks
+from flightwatch.telemetry.tracks import Tracks
 
 _SURELY_UP_M = 2.5
 _HOP_UP_M = 0.4
 _FLYING_SPEED = 7.0
 _ROTOR_SHAKE = 0.15
 """m/s2 from one sample to the next. Propellers that carry a vehicle shake it more than this."""
-_CLEAR_M = {False: 1.5, True: 8.0}
+_CLEAR_M = {False: 3.0, True: 10.0}
+"""By whether it is on the wing: the height up to which the ground disturbs it."""
+_HOME_M = {False: 30.0, True: 300.0}
+"""How far from the take-off point the ground is taken to be as high as it was there."""
+_LANDING_SPEED = 2.0
 _SETTLING_S = 2.0
 _STALE_S = 3.0
 _LAPSED_S = 10.0
@@ -28,7 +32,7 @@ class Phase:
         self._armed, self._reported = tracks["armed"], tracks["airborne"]
         self._height, self._baro, self._velocity = tracks["height"], tracks["baro"], tracks["velocity"]
         self._throttle, self._accel = tracks["throttle"], tracks["accel"]
-        self._gps_velocity = tracks["gps_velocity"]
+        self._gps_velocity, self._position = tracks["gps_velocity"], tracks["position"]
         self._was_told = False
         self.reset()
 
@@ -38,10 +42,12 @@ class Phase:
         """From take-off until the landing is sure."""
         self.is_flying = False
         """Airborne, with no sign yet of a landing."""
-        self.is_clear = False
-        """Flying, and well off the ground."""
-        self.is_aloft = False
-        """Surely off the ground: flying for a multirotor, but clear for a plane, which rolls along it."""
+        self.nearness = 1.0
+        """To the ground: 1 on it, and 0 well clear."""
+        self.is_over_home = False
+        self.throttle = 0.0
+        self._home: tuple[float, ...] | None = None
+        self._usual_speed = 0.0
         self.knows_climb = False
         self.height_m: float | None = None
         """Above the take-off point."""
@@ -52,7 +58,7 @@ class Phase:
         self._from_baro = False
         self._smooth_height = 0.0
         self._first_at = math.inf
-        self._moving_at = self._unsettled_at = self._grounded_at = -math.inf
+        self._moving_at = self._grounded_at = -math.inf
         self._shake = 0.0
 
     def update(self, now: float, is_plane: bool) -> None:
@@ -60,6 +66,8 @@ class Phase:
         self.armed = armed[0] > 0 if armed else None
         has_lapsed = self._reported.period < 2 and not self._reported.is_current(now, _LAPSED_S)
         held_down = self.armed is False or (reported == (0.0,) and not has_lapsed)
+        if self._throttle.count:
+            self.throttle = self._throttle.value[0]
         self._measure(now)
         if self.airborne:
             self._fly(now, held_down, is_plane)
@@ -121,7 +129,8 @@ class Phase:
         if is_up or is_fast:
             self.airborne = True
             self._moving_at = now
-            self._unsettled_at = now if self._grounded_at > -math.inf else -math.inf
+            self._home = self._position.value if self._grounded_at > -math.inf else None
+            self._usual_speed = 0.0
             self.usual_throttle = throttle[0] if throttle else 0.0
         elif self._ground is not None and height is not None:
             self._ground += 0.01 * height  # a barometer wanders
@@ -129,7 +138,7 @@ class Phase:
     def _fly(self, now: float, held_down: bool, is_plane: bool) -> None:
         height, throttle = self.height_m, self._throttle.value
         # Well below the take-off point, it has left a roof or a hill.
-        is_low = height is not None and -2 * _CLEAR_M[is_plane] < height < _CLEAR_M[is_plane]
+        is_low = height is not None and -_CLEAR_M[is_plane] < height < _CLEAR_M[is_plane] / 2
         is_still = self.speed < (4.0 if is_plane else 1.0) and -0.4 < self.climb < 0.4
         if self._velocity.value and not (self.knows_climb or is_low):
             is_still = False  # a gap in the data is no landing
@@ -143,8 +152,6 @@ class Phase:
             is_resting = (
                 is_still and height is not None and height < _HOP_UP_M / 2 and not self._reported.value
             )
-        if held_down or is_resting or is_low:
-            self._unsettled_at = now
         self.is_flying = not (held_down or is_resting)
         if self.is_flying:
             self._moving_at = now
@@ -153,5 +160,18 @@ class Phase:
             self._grounded_at = now
             if self._ground is not None:
                 self._ground = self._smooth_height
-        self.is_clear = now - self._unsettled_at > 1.0
-        self.is_aloft = self.is_clear if is_plane else self.is_flying
+        self._sense_ground(is_plane)
+
+    def _sense_ground(self, is_plane: bool) -> None:
+        height, home, position = self.height_m, self._home, self._position.value
+        self.is_over_home = home is not None and not (home and math.dist(home, position) > _HOME_M[is_plane])
+        self._usual_speed += 0.005 * (self.speed - self._usual_speed)
+        nearness = 0.0
+        if height is not None and height < _CLEAR_M[is_plane]:
+            is_below = height < -_CLEAR_M[is_plane]
+            may_land = is_plane or (self.speed < _LANDING_SPEED and self.climb < -0.2)
+            if may_land or (self.is_over_home and not is_below):
+                nearness = 0.5 if is_below else min(1.0, 1.3 * (1 - height / _CLEAR_M[is_plane]))
+        if not self.is_flying or (is_plane and self.throttle < 0.1 and self.speed < 0.6 * self._usual_speed):
+            nearness = 1.0  # it may be rolling out, at whatever height
+        self.nearness = nearness

@@ -14,10 +14,10 @@ from flightwatch.config import Config
 from flightwatch.history import History
 from flightwatch.inference.autoencoder import MIN_FILLED
 from flightwatch.inference.bundle import Bundle, Manifest
-from flightwatch.inference.ring import GRID_RATE_HZ, WINDOW
 from flightwatch.replay import replay_batches
 from flightwatch.telemetry.samples import RECORD_TIME, Airframe, Batch, Sample
 from flightwatch.telemetry.streams import STREAMS
+from flightwatch.telemetry.tracks import GRID_RATE_HZ, WINDOW
 from flightwatch_training.train.autoencoder.stretches import Stretch, stretches_of
 from flightwatch_training.train.wtdan.signals import SENSOR_STREAMS, Signal, sensor_signals
 

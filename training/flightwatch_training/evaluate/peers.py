@@ -13,7 +13,7 @@ from flightwatch.history import Grid
 from flightwatch.inference.autoencoder import MIN_FILLED, WindowScorer
 from flightwatch.inference.bundle import Bundle
 from flightwatch.inference.layout import RESIDUAL_PREFIX
-from flightwatch.inference.ring import GRID_RATE_HZ, WINDOW
+from flightwatch.telemetry.tracks import GRID_RATE_HZ, WINDOW
 
 ALLOWED_AN_HOUR = 2.0
 """A peer's threshold gives this many false alarms on its own training flights."""

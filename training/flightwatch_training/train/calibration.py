@@ -1,46 +1,41 @@
-"""The checks' thresholds and an airframe's profile, from replays of healthy flying.
+"""Each rule's threshold, fitted up or down to what healthy flights give."""
 
-Both take pairs of a history, made with `keep_grid`, and the time until which that recording is healthy.
-"""
-
-import statistics
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from flightwatch.alerts.catalogue import DIAGNOSES
+from flightwatch.decision.rules import RULES
 from flightwatch.history import History
 
-MARGIN = 1.1
-RECORDINGS_PER_OUTLIER = 40
-"""Among this many recordings that are called healthy, one may hide a real fault."""
+MARGIN = 1.25
+"""Over the healthy peak, for the vehicles that were not there."""
+LOWEST = 0.85
+"""A rule's tolerance is what matters, so a quiet fleet lowers it only a little."""
+HIGHEST = 2.0
+SECONDS_AN_ALARM = 10 * 3600
+"""The false-alarm budget. Each rule may pass over one healthy flight for each such span of flying."""
+
+_FITTED = [rule.name for rule in RULES if rule.pace_s]
+"""The rest are plain rules, whose limits are no matter of statistics."""
 
 
-def calibrate_checks(histories: Sequence[tuple[History, float]]) -> dict[str, float]:
-    """By symptom: a margin over the strongest healthy evidence, and never under the check's floor of 1."""
-    peaks: dict[str, list[float]] = defaultdict(list)
-    for history, healthy_until_s in histories:
-        strongest: dict[str, float] = defaultdict(float)
-        for time_s, name, evidence in history.suspicions:
-            if time_s < healthy_until_s and DIAGNOSES[name].severity != "info":
-                strongest[name] = max(strongest[name], evidence)
-        for name, evidence in strongest.items():
-            peaks[name].append(evidence)
-    outliers = min(1, len(histories) // RECORDINGS_PER_OUTLIER)
-    trusted = {name: sorted(values, reverse=True)[outliers:] for name, values in sorted(peaks.items())}
-    return {name: round(max(1.0, MARGIN * values[0]), 3) for name, values in trusted.items() if values}
+def healthy_peaks(history: History, healthy_until_s: float, ignored: Iterable[str] = ()) -> dict[str, float]:
+    """By rule. `ignored` rules are those of a subsystem that has a standing fault."""
+    peaks: dict[str, float] = {}
+    for time_s, name, score in history.suspicions:
+        if time_s < healthy_until_s:
+            peaks[name] = max(score, peaks.get(name, 0.0))
+    return {name: peak for name, peak in peaks.items() if name not in set(ignored)}
 
 
-def profile_airframe(histories: Sequence[tuple[History, float]]) -> dict[str, float]:
-    """The median of each trait, and the level that it stays under nine seconds in ten."""
-    measured: dict[str, list[float]] = defaultdict(list)
-    for history, healthy_until_s in histories:
-        for time_s, traits in history.traits:
-            if time_s < healthy_until_s:
-                for name, value in traits.items():
-                    measured[name].append(value)
-    profile: dict[str, float] = {}
-    for name, values in sorted(measured.items()):
-        if len(values) >= 10:
-            deciles = statistics.quantiles(values, n=10)
-            profile |= {name: round(deciles[4], 4), f"{name}.high": round(deciles[8], 4)}
-    return profile
+def fit_thresholds(flights: Iterable[dict[str, float]], healthy_s: float) -> dict[str, float]:
+    """From each flight's `healthy_peaks`, and the healthy time in them all."""
+    by_rule: dict[str, list[float]] = defaultdict(list)
+    for peaks in flights:
+        for name, peak in peaks.items():
+            by_rule[name].append(peak)
+    passed_over = int(healthy_s // SECONDS_AN_ALARM)
+    thresholds = {}
+    for name in _FITTED:
+        peak = max(sorted(by_rule[name], reverse=True)[passed_over:], default=0.0)
+        thresholds[name] = round(min(max(MARGIN * peak, LOWEST), HIGHEST), 3)
+    return thresholds

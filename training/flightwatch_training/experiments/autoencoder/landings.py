@@ -10,8 +10,8 @@ import numpy as np
 
 from flightwatch.evaluation.labels import HEALTHY, Label
 from flightwatch.inference.layout import CENTRE, GAIN
-from flightwatch.inference.ring import HOP_S
 from flightwatch.telemetry.samples import RECORD_TIME, Sample
+from flightwatch.telemetry.tracks import HOP_S
 from flightwatch_training.data.injection import channel_signal
 from flightwatch_training.experiments.autoencoder.folds import Fold
 from flightwatch_training.experiments.flights import read_flight

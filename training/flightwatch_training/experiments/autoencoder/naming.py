@@ -10,7 +10,7 @@ import numpy as np
 from flightwatch.inference.autoencoder import Explanation, WindowScorer
 from flightwatch.inference.layout import RESIDUAL_PREFIX
 from flightwatch.inference.localization import RECENT_COLUMNS, onset_of
-from flightwatch.inference.ring import HOP_S
+from flightwatch.telemetry.tracks import HOP_S
 from flightwatch_training.experiments.autoencoder.folds import Fold
 from flightwatch_training.experiments.autoencoder.trials import Trial, draw_trials
 from flightwatch_training.experiments.runner import markdown_table

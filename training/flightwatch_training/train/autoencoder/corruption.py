@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from flightwatch.inference.ring import GRID_RATE_HZ
+from flightwatch.telemetry.tracks import GRID_RATE_HZ
 from flightwatch_training.data.injection import (
     FAULT_KINDS,
     Fault,

@@ -13,8 +13,8 @@ from torch import Tensor
 
 from flightwatch.inference.layout import Layout
 from flightwatch.inference.patches import AGES, PATCHES, UNSIGNED_PLANES, Patcher
-from flightwatch.inference.ring import WINDOW
 from flightwatch.telemetry.streams import CUSTOM_PREFIX
+from flightwatch.telemetry.tracks import WINDOW
 from flightwatch_training.train.autoencoder.corruption import break_sensor, draw_onset, leave_norm, thin
 from flightwatch_training.train.autoencoder.lessons import FAULTY, HEALTHY, SUSPECT, UNKNOWN, Lesson, Origin
 

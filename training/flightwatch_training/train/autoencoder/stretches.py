@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from flightwatch.history import Grid
 from flightwatch.inference.autoencoder import MIN_FILLED, SCORED_COLUMNS
-from flightwatch.inference.ring import WINDOW
 from flightwatch.telemetry.streams import CUSTOM_PREFIX
+from flightwatch.telemetry.tracks import WINDOW
 
 Window = tuple[list[str], NDArray[np.float32], NDArray[np.bool_], int]
 """The arguments of `WindowScorer.score`."""

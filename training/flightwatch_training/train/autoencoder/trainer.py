@@ -8,8 +8,8 @@ import torch
 from flightwatch.inference.autoencoder import INPUTS, OUTPUTS, UNSEEN, WindowScorer
 from flightwatch.inference.bundle import Bundle, Manifest, open_session
 from flightwatch.inference.patches import EXTRA_PLANES, PATCHES, Patcher
-from flightwatch.inference.ring import GRID_RATE_HZ, WINDOW
 from flightwatch.inference.wavelets import LEVELS
+from flightwatch.telemetry.tracks import GRID_RATE_HZ, WINDOW
 from flightwatch_training.models.autoencoder import Autoencoder
 from flightwatch_training.train.autoencoder.examples import FAULTY_SHARE, Examples
 from flightwatch_training.train.autoencoder.fitting import fit

@@ -8,9 +8,9 @@ from flightwatch.cli.progress import progress
 from flightwatch.config import Config
 from flightwatch.errors import FlightwatchError, SourceError
 from flightwatch.inference.bundle import AUTOENCODER_FILE, CLASSIFIER_FILE, Manifest, load_bundle
-from flightwatch.inference.ring import GRID_RATE_HZ
 from flightwatch.sources.recordings import read_recording
 from flightwatch.telemetry.streams import CUSTOM_PREFIX
+from flightwatch.telemetry.tracks import GRID_RATE_HZ
 from flightwatch_models import DEFAULT_BUNDLE
 from flightwatch_training.data.corpus import PRECURSOR_S
 from flightwatch_training.data.flights import (

@@ -1,0 +1,76 @@
+"""Ways to read one size off a residual's deviation. A size at or below 0 is no fault."""
+
+import math
+from collections.abc import Callable, Collection, Sequence
+from statistics import median
+
+Measure = Callable[[Sequence[float]], float]
+PartsMeasure = Callable[[Sequence[float], Collection[int]], list[float]]
+"""A size for each motor, given those that are already known to be weak."""
+
+
+def length(deviation: Sequence[float]) -> float:
+    return math.hypot(*deviation)
+
+
+def largest(deviation: Sequence[float]) -> float:
+    return max(deviation)
+
+
+def rise(deviation: Sequence[float]) -> float:
+    return deviation[0]
+
+
+def fall(deviation: Sequence[float]) -> float:
+    return -deviation[0]
+
+
+def rates_less_yaw(deviation: Sequence[float]) -> float:
+    """Yaw counts for a quarter: a disturbed compass swings the estimated heading for seconds on end."""
+    x, y, z = deviation
+    return math.hypot(x, y, z / 4)
+
+
+def _agreed(first: float, second: float) -> float:
+    """What two witnesses both say."""
+    return min(abs(first), abs(second)) if first * second > 0 else 0.0
+
+
+def barometer_odd(deviation: Sequence[float]) -> float:
+    return _agreed(*deviation)
+
+
+def gps_odd(deviation: Sequence[float]) -> float:
+    against_integral, against_gps = deviation
+    return _agreed(against_gps, against_gps - against_integral)
+
+
+def climb_odd(deviation: Sequence[float]) -> float:
+    against_integral, against_gps = deviation
+    return _agreed(against_integral, against_integral - against_gps)
+
+
+def lone_excess(deviation: Sequence[float], weak: Collection[int]) -> list[float]:
+    """How far the hardest driven motor stands above the next, less what a moment explains.
+
+    Wind, a shifted load or a twisted arm raises some motors and lowers others, which spreads the rest apart.
+    A weak motor of four rises alone, and one of six lowers only the one opposite. With eight the spread says
+    nothing, since a weak motor spreads them too.
+    """
+    count = len(deviation)
+    peers = sorted([size for motor, size in enumerate(deviation) if motor not in weak] if weak else deviation)
+    sizes = [0.0] * count
+    if len(peers) > 2:
+        spread = peers[-2] - peers[0] if count <= 4 else peers[-2] - peers[1] if count <= 6 else 0.0
+        sizes[deviation.index(peers[-1])] = peers[-1] - peers[-2] - min(spread, _LARGEST_MOMENT)
+    for motor in weak:
+        sizes[motor] = deviation[motor] - median(peers)
+    return sizes
+
+
+_LARGEST_MOMENT = 0.25
+"""As a share of the mean drive. A motor that has stopped drags the one opposite down further than this."""
+
+
+def each_fall(deviation: Sequence[float], weak: Collection[int]) -> list[float]:
+    return [-size for size in deviation]

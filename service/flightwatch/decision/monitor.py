@@ -1,0 +1,143 @@
+"""Accumulates one rule's evidence. It alone knows of noise, warm-up, gaps and freezing."""
+
+import math
+from collections.abc import Sequence
+from operator import sub
+
+from flightwatch.decision.references import Level, Regression
+from flightwatch.decision.rule import Rule
+from flightwatch.decision.symptom import STIRRING, Symptom
+from flightwatch.residuals.residual import LOG_RATIO, Residual
+
+LESSON_S = 0.5
+"""How often the reference and the noise are learnt, and the slower rules of a residual are judged."""
+_NOISE_MARGIN = 6.0
+"""Times the deviation's own jitter, which for white noise is 0.7 of its standard deviation."""
+_NOISE_MEMORY_S = 40.0
+_SUSPICIOUS = 0.7
+_LEARNING_UNDER_SUSPICION = 0.1
+"""Enough that a reference which is merely out of date catches up."""
+_RETURNED = 0.3
+"""A running sum that has come back to this share of its peak is sound: it cannot come back exactly."""
+
+
+class Monitor:
+    def __init__(self, rule: Rule, residual: Residual, state: list[float] | None = None) -> None:
+        self.rule, self._residual, self._state = rule, residual, state
+        self.gain = 1.0
+        """Multiplies the score: the sensitivity over the threshold."""
+        self.symptoms = [
+            Symptom(rule.name, rule.fault)
+            for _ in range(max(1, len(residual.channels)) if rule.by_motor else 1)
+        ]
+        self.score = self.size = self.peak = 0.0
+        """The worst of its symptoms' scores, the deviation behind it, and the highest score of late."""
+        self._restart()
+
+    def _restart(self) -> None:
+        self.level: list[float] = []
+        """The values and then the conditions, averaged over the rule's pace."""
+        self.doubt = self.age_s = 0.0
+        self.is_raised = False
+        self._reference: Level | Regression | None = None
+        self._limit = self.rule.tolerance
+        self._weak: list[int] = []
+        self._lesson: list[float] = []
+        self._trend: Sequence[float] = ()
+        self._unlearnt_s = self._noise_s = self._jitter = self._largest = 0.0
+
+    def step(self, now: float, dt: float, reading: Sequence[float], doubt: float) -> bool:
+        """Takes a reading that stands for `dt` seconds. Returns whether any symptom stirs."""
+        rule = self.rule
+        self.age_s = age_s = self.age_s + dt
+        if not self.level or not rule.pace_s:
+            self._begin(reading, doubt)
+        else:
+            gain = dt / (age_s if age_s < rule.pace_s + dt else rule.pace_s + dt)
+            self.level = [level + gain * (new - level) for level, new in zip(self.level, reading)]  # noqa: B905 - strict is slower
+            self.doubt += gain * (doubt - self.doubt)
+        deviation: Sequence[float] = self.level
+        unknown = 0.0
+        if self._reference is not None:
+            deviation, unknown = self._reference.compare(self.level)
+        sizes = rule.by_motor(deviation, self._weak) if rule.by_motor else [rule.measure(deviation)]
+        self.size = max(sizes)
+        limit = (math.hypot(self._limit, unknown) + self.doubt) / self.gain
+        if age_s < 3 * rule.pace_s:  # a short look is little evidence
+            limit /= 1 - math.exp(-age_s / rule.pace_s)
+        was_stirring, self.score = self.score >= STIRRING, self.size / limit
+        if self.score > self.peak:
+            self.peak = self.score
+        if self.score >= STIRRING or was_stirring or self.is_raised:
+            self._judge(now, dt, deviation, sizes, limit)
+        self._unlearnt_s += dt
+        if self._unlearnt_s >= LESSON_S - 0.01 and self._reference is not None:
+            self._learn(deviation)
+        return self.is_raised or self.score >= STIRRING
+
+    def save(self) -> list[float]:
+        return self._reference.save() if self._reference is not None else []
+
+    def _begin(self, reading: Sequence[float], doubt: float) -> None:
+        rule = self.rule
+        self.level, self.doubt = list(reading), doubt
+        if rule.follow_s and self._reference is None:
+            self._reference = Regression(rule) if rule.priors else Level(rule, len(self._residual.values))
+            if self._state:
+                self._reference.load(self._state, len(reading))
+                self._state = None
+
+    def _judge(
+        self, now: float, dt: float, deviation: Sequence[float], sizes: list[float], limit: float
+    ) -> None:
+        rule, residual = self.rule, self._residual
+        self._largest = max(self._largest, self.size) if self.is_raised else 0.0
+        # Doubt lowers the score, but it is no evidence of health.
+        sound = max(STIRRING * self._limit / self.gain, _RETURNED * self._largest * residual.wanders)
+        for place, (symptom, size) in enumerate(zip(self.symptoms, sizes, strict=True)):
+            symptom.follow(now, dt, max(size / limit, 0.0), size < sound)
+            if symptom.score < STIRRING:
+                continue
+            symptom.channels = (residual.channels[place],) if rule.by_motor else residual.blame(deviation)
+            symptom.compared_with = residual.channels if rule.by_motor else residual.compared_with
+            symptom.part, symptom.motor = residual.part(symptom.channels[0]), place if rule.by_motor else None
+            symptom.size, symptom.unit, symptom.limit = size, residual.unit, limit
+            if residual.unit == LOG_RATIO:
+                symptom.size, symptom.unit = abs(math.expm1(deviation[place])), "share"
+        was_raised, self._weak = (
+            self.is_raised,
+            [at for at, each in enumerate(self.symptoms) if each.is_raised],
+        )
+        self.is_raised = bool(self._weak)
+        if any(symptom.is_stale for symptom in self.symptoms) or (
+            was_raised and not self.is_raised and residual.wanders
+        ):
+            for symptom in self.symptoms:
+                symptom.is_raised = symptom.is_stale = False
+                symptom.score = 0.0
+            self.score = 0.0
+            self._restart()
+
+    def _learn(self, deviation: Sequence[float]) -> None:
+        """Each lesson waits for the next, so that the start of a fault is never learnt."""
+        assert self._reference is not None
+        rule, dt, lesson = self.rule, self._unlearnt_s, self._lesson
+        self._unlearnt_s, self._lesson = 0.0, self.level
+        if self.is_raised:
+            self._lesson = []
+            return
+        weight = _LEARNING_UNDER_SUSPICION if self.score > _SUSPICIOUS else 1.0
+        trust = 1 / (1 + (self.doubt / self._limit) ** 2)
+        if lesson:
+            self._reference.learn(lesson, dt * weight * (1.0 if self._residual.wanders else trust))
+        # The jitter is about a trend, so that a slow fault does not pass for noise.
+        trend, gain = self._trend or deviation, dt / (dt + max(rule.pace_s, LESSON_S))
+        jitter = list(map(sub, deviation, trend))
+        self._trend = [before + gain * step for before, step in zip(trend, jitter, strict=True)]
+        size = max(rule.by_motor(jitter, ()), key=abs) if rule.by_motor else rule.measure(jitter)
+        dt *= weight * trust
+        self._noise_s += dt
+        self._jitter += (
+            (min(size * size, self._limit**2) - self._jitter) * dt / min(self._noise_s + 1, _NOISE_MEMORY_S)
+        )
+        self._limit = max(rule.tolerance, _NOISE_MARGIN * math.sqrt(self._jitter))

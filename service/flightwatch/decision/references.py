@@ -1,0 +1,95 @@
+"""What a residual should read: first what healthy vehicles give, and then what this one has been giving."""
+
+import math
+from collections.abc import Sequence
+from operator import sub
+
+import numpy as np
+
+from flightwatch.decision.rule import Rule
+
+_SETTLING_S = 4.0
+"""After this long in the air, half of what differs between vehicles has been learnt."""
+_SIGMAS = 2.0
+_DRIFT_S = 1500.0
+"""Over this long, a vehicle's response to a condition may change as much as it differs between vehicles."""
+
+
+class Level:
+    """The mean of the recent past. Each condition is the most that it could add, in the residual's unit."""
+
+    def __init__(self, rule: Rule, width: int) -> None:
+        self._rule, self._width = rule, width
+        self._mean: list[float] = []
+        self._learnt_s = 0.0
+        self._unknown = rule.spread
+
+    def compare(self, level: list[float]) -> tuple[Sequence[float], float]:
+        """The deviation of the values, and how much of one the reference cannot vouch for."""
+        if not self._mean:
+            self._mean = [0.0] * self._width + level[self._width :] if self._rule.is_anchored else level
+        deviation = list(map(sub, level, self._mean))
+        if len(deviation) == self._width:
+            return deviation, self._unknown
+        return deviation[: self._width], self._unknown + math.hypot(*deviation[self._width :])
+
+    def learn(self, level: list[float], dt: float) -> None:
+        rule = self._rule
+        self._learnt_s += dt
+        gain = dt / min(self._learnt_s, rule.follow_s + dt)
+        self._mean = [mean + gain * (value - mean) for mean, value in zip(self._mean, level, strict=True)]
+        self._unknown = rule.spread / (1 + (self._learnt_s / (_SETTLING_S + rule.pace_s)) ** 2)
+
+    def save(self) -> list[float]:
+        return [self._learnt_s, *self._mean]
+
+    def load(self, state: list[float], size: int) -> None:
+        if len(state) == size + 1:
+            self._learnt_s, *self._mean = state
+            self._unknown = self._rule.spread / (1 + (self._learnt_s / _SETTLING_S) ** 2)
+
+
+class Regression:
+    """One value as a linear function of its conditions, learnt by a Kalman filter from the rule's priors.
+
+    At conditions that this flight has not yet met it vouches for little, so no allowance is needed for them.
+    """
+
+    def __init__(self, rule: Rule) -> None:
+        self._rule = rule
+        means, spreads = zip((0.0, rule.spread / _SIGMAS), *rule.priors, strict=True)
+        self._weights = np.array(means)
+        self._covariance = np.diag(np.square(spreads))
+        self._noise = (rule.tolerance / _SIGMAS) ** 2
+        self._drift = self._covariance / _DRIFT_S
+        self._drift[0, 0] = self._noise / rule.follow_s**2
+        self._inputs = np.ones(len(means))
+        self._is_placed = rule.is_anchored
+        self._unknown = 0.0
+
+    def compare(self, level: list[float]) -> tuple[Sequence[float], float]:
+        inputs = self._inputs
+        inputs[1:] = level[1:]
+        deviation = level[0] - float(self._weights.dot(inputs))
+        if not self._is_placed:
+            self._weights[0] += deviation
+            self._is_placed, deviation = True, 0.0
+        if not self._unknown or abs(deviation) > self._rule.tolerance / 4:  # else it cannot matter
+            self._unknown = _SIGMAS * math.sqrt(abs(self._covariance.dot(inputs).dot(inputs)))
+        return (deviation,), self._unknown
+
+    def learn(self, level: list[float], dt: float) -> None:
+        inputs = self._inputs
+        inputs[1:] = level[1:]
+        lever = self._covariance.dot(inputs)
+        gain = lever / (lever.dot(inputs) + self._noise / dt)
+        self._weights += gain * (level[0] - self._weights.dot(inputs))
+        self._covariance += self._drift * dt - gain[:, None] * lever
+
+    def save(self) -> list[float]:
+        return [*self._weights.tolist(), *self._covariance.ravel().tolist()]
+
+    def load(self, state: list[float], size: int) -> None:
+        if len(state) == size * (size + 1):
+            self._weights, self._covariance = np.array(state[:size]), np.reshape(state[size:], (size, size))
+            self._is_placed = True

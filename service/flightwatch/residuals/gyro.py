@@ -1,0 +1,67 @@
+"""The gyro against the turning of the attitude, which gravity and the field hold in place."""
+
+import math
+
+from flightwatch.residuals.residual import Need, Residual
+
+_SCALE_ERROR = 0.04
+"""Of a gyro and its mounting, as a share of the rate of turn."""
+_ALIASING = 0.6
+"""1/s. Each second between samples hides this share of the turn."""
+_CONING = 0.03
+"""s. Rates do not simply add up over a step in which the axis moves."""
+_LONGEST_STEP_S = 0.8
+
+
+class GyroAgainstAttitude(Residual):
+    name, unit = "gyro", "rad/s"
+    needs = (Need("gyro", 3, 8), Need("attitude", 1.5, 2))
+    channels = ("gyro.x", "gyro.y", "gyro.z")
+    compared_with = ("attitude.roll", "attitude.pitch", "attitude.yaw")
+
+    def start(self) -> None:
+        self._gyro, self._attitude = self.tracks["gyro"], self.tracks["attitude"]
+        self._felt = (0.0, 0.0, 0.0)
+        self._attitude_at = self._gyro_at = -math.inf
+        self._reset_rad = 0.0
+
+    def update(self, now: float) -> bool:
+        gyro, attitude, motion = self._gyro, self._attitude, self.motion
+        elapsed, self._gyro_at = gyro.closed_at - self._gyro_at, gyro.closed_at
+        if elapsed > (gyro.count + 1.5) * gyro.period:
+            self._attitude_at, elapsed = -math.inf, 0.0
+        (x, y, z), (p, q, r) = self._felt, gyro.value
+        self._felt = x, y, z = x + p * elapsed, y + q * elapsed, z + r * elapsed
+        if attitude.closed_at == self._attitude_at:
+            return False
+        dt, self._attitude_at = attitude.closed_at - self._attitude_at, attitude.closed_at
+        # What the gyro felt after that attitude belongs to the next step.
+        beyond, (p, q, r) = gyro.closed_at - attitude.closed_at + gyro.period / 2, gyro.last
+        self._felt = p, q, r = p * beyond, q * beyond, r * beyond
+        was_reset, self._reset_rad = motion.reset_rad != self._reset_rad, motion.reset_rad
+        if dt > _LONGEST_STEP_S or dt > attitude.elapsed + 1e-6 or was_reset or not self.phase.is_flying:
+            return False
+        about_x, about_y, about_z = motion.turned
+        self.values = ((x - p - about_x) / dt, (y - q - about_y) / dt, (z - r - about_z) / dt)
+        self.doubt = motion.turning * (_SCALE_ERROR + _ALIASING * gyro.period + _CONING * motion.turning)
+        return True
+
+
+class GyroAgainstRate(Residual):
+    """What the autopilot takes off the gyro: its estimate of the bias, or the gap to the IMU in use."""
+
+    name, unit = "gyro_correction", "rad/s"
+    needs = (Need("gyro", 8, 8), Need("rate", 8, 8))
+    channels = ("gyro.x", "gyro.y", "gyro.z")
+    compared_with = ("rate.x", "rate.y", "rate.z")
+
+    def start(self) -> None:
+        self._gyro, self._rate = self.tracks["gyro"], self.tracks["rate"]
+
+    def update(self, now: float) -> bool:
+        if not (self._rate.count and self.phase.is_flying):
+            return False
+        (x, y, z), (p, q, r) = self._gyro.value, self._rate.value
+        self.values = (x - p, y - q, z - r)
+        self.doubt = _SCALE_ERROR * self.motion.turning
+        return True
