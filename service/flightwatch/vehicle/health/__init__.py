@@ -1,0 +1,1 @@
+"""The vitals of a flight, and what is normal for one vehicle."""
