@@ -1,9 +1,12 @@
 """Replay many recordings: here, in a pool of processes, or on a Dask cluster. All three run `replay_file`."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from flightwatch.config import Config
 from flightwatch.errors import BundleError, FlightwatchError
@@ -11,6 +14,10 @@ from flightwatch.inference.bundle import Bundle, Manifest, load_bundle
 from flightwatch.replay import Replay, replay
 from flightwatch.sources.recordings import find_recordings
 
+T = TypeVar("T")
+
+_AHEAD = 8
+"""Tasks for each worker, so that one long recording does not leave the others idle."""
 _CONNECT_TIMEOUT_S = 10
 _loaded: dict[Path | None, Bundle] = {}
 
@@ -39,7 +46,7 @@ class FileResult:
 def plan(
     given: Sequence[str], model: Path | None, config: Config, with_plots: bool
 ) -> list[Task | FileResult]:
-    """A task for each recording, or at once the outcome of a path that leads to none."""
+    """A task for each recording, or at once the result of a path that leads to none."""
     bundle = load_bundle(model)
     model = model and model.absolute()
     _loaded[model] = bundle
@@ -69,11 +76,21 @@ def replay_file(task: Task, progress: Callable[[float], None] | None = None) -> 
 
 def in_processes(tasks: Sequence[Task], jobs: int) -> Iterator[FileResult]:
     """In the order of the tasks."""
+    from concurrent.futures import Future
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(min(jobs, len(tasks)), initializer=_die_with_parent)
+
+    def submit(task: Task) -> Future[FileResult]:
+        try:
+            return pool.submit(replay_file, task)
+        except BrokenProcessPool as error:
+            refused: Future[FileResult] = Future()
+            refused.set_exception(error)
+            return refused
+
     try:
-        for task, future in [(task, pool.submit(replay_file, task)) for task in tasks]:
+        for task, future in _submitted(tasks, submit, _AHEAD * jobs):
             try:
                 yield future.result()
             except BrokenProcessPool:
@@ -95,14 +112,26 @@ def on_cluster(tasks: Sequence[Task], address: str) -> Iterator[FileResult]:
     except (OSError, ValueError) as error:
         raise FlightwatchError(f"cannot reach the Dask scheduler at {address}: {error}") from error
     with client:
-        if not client.nthreads():  # type: ignore[no-untyped-call]
+        threads = sum(client.nthreads().values())  # type: ignore[no-untyped-call]
+        if not threads:
             raise FlightwatchError(f"the Dask cluster at {address} has no workers")
-        for task, future in zip(tasks, client.map(replay_file, tasks, pure=False), strict=True):
+        submit = partial(client.submit, replay_file, pure=False)
+        for task, future in _submitted(tasks, submit, _AHEAD * threads):
             try:
                 yield future.result()
             except Exception as error:  # a lost worker or scheduler, or one without flightwatch
                 yield _failure(task.file, f"the Dask cluster failed: {error!r}")
-            future.release()  # type: ignore[no-untyped-call]
+            future.release()
+
+
+def _submitted(tasks: Sequence[Task], submit: Callable[[Task], T], ahead: int) -> Iterator[tuple[Task, T]]:
+    """Only so far ahead of the reader, or the results of a whole archive would pile up."""
+    waiting: deque[tuple[Task, T]] = deque()
+    for task in tasks:
+        waiting.append((task, submit(task)))
+        if len(waiting) > ahead:
+            yield waiting.popleft()
+    yield from waiting
 
 
 def _files_under(argument: str) -> list[str]:

@@ -91,7 +91,7 @@ class History:
     lapses: dict[Subsystem, Watch] = field(default_factory=dict)
     """The same for the time in which it was not watched, if there was any outside the gaps."""
     traces: dict[str, Trace] = field(default_factory=dict)
-    """If `keep_traces`: by stream."""
+    """If `keep_traces`: by stream. `height` counts from the take-off point."""
     motors: list[int] = field(default_factory=list)
     """The places in `output` of the motors, where they are known."""
     output_roles: dict[int, str] = field(default_factory=dict)
@@ -113,7 +113,10 @@ class HistoryRecorder:
         self.history, self._vehicle, self._clock = history, vehicle, clock
         self._spells: list[tuple[bool, dict[Subsystem, Watch]]] = []
         self._seconds: list[int] = []
-        self._traced = [(vehicle.tracks[name], len(STREAMS[name].channels), Trace()) for name in TRACED]
+        self._traced = [
+            (vehicle.tracks[name], (UNUSED_OUTPUT,) * len(STREAMS[name].channels), Trace()) for name in TRACED
+        ]
+        self._altimeters, self._heights = (vehicle.tracks["height"], vehicle.tracks["baro"]), Trace()
         self._last_second: tuple[float, float, int] | None = None
         """The vehicle's time, the reported time and the clock's segment."""
         self._resumed_at = -math.inf
@@ -140,11 +143,14 @@ class HistoryRecorder:
 
     def add_hop(self, now: float) -> None:
         """Ten times a second, if `keep_traces`."""
-        time_s = self._clock.reported(now)
-        for track, width, trace in self._traced:
+        time_s, height_m = self._clock.reported(now), self._vehicle.phase.height_m
+        for track, padding, trace in self._traced:
             if track.count:
                 trace.times_s.append(time_s)
-                trace.values.extend((track.value + (UNUSED_OUTPUT,) * width)[:width])
+                trace.values.extend(track.value + padding[len(track.value) :])
+        if height_m is not None and any(track.count for track in self._altimeters):
+            self._heights.times_s.append(time_s)
+            self._heights.values.append(height_m)
 
     def add_second(
         self, now: float, peaks: dict[Subsystem, float], watches: dict[Subsystem, Watch], window_score: float
@@ -184,7 +190,8 @@ class HistoryRecorder:
             if lapses := [watch for watch in ranked if watch.state != "watched"]:
                 history.lapses[subsystem] = lapses[0]
         history.skipped_s = sum(gap.length_s for gap in self._jumps if gap.in_flight)
-        history.traces = {track.name: trace for track, _, trace in self._traced if trace.times_s}
+        traces = {track.name: trace for track, _, trace in self._traced} | {"height": self._heights}
+        history.traces = {name: trace for name, trace in traces.items() if trace.times_s}
         history.motors = list(self._vehicle.motors)
 
     def _follow_clock(self, now: float, time_s: float) -> None:

@@ -66,6 +66,13 @@ def test_an_unreadable_file_is_reported_and_the_others_are_still_replayed(replay
     assert "logs/b.tlog" in Path("report.html").read_text()
 
 
+def test_a_run_that_writes_no_report_says_so(replay):
+    Path("report.html").write_text("last week's")
+    code, _, err = replay("missing.tlog", "--report", "report.html")
+    assert code == 2 and Path("report.html").read_text() == "last week's"
+    assert "no report was written to report.html; the one that is there is from an earlier run" in err
+
+
 def test_a_log_with_nothing_to_judge_says_so(replay):
     Path("bench.tlog").write_bytes(ON_THE_GROUND)
     code, out, err = replay("bench.tlog")

@@ -12,7 +12,17 @@ from flightwatch.http.server import serve
 from tests.http.support import fly, served, until
 
 TOKEN = "a-token-for-the-whole-fleet"
-PRIVATE = ("/", "/alerts", "/alerts/a1", "/alerts/stream", "/status", "/scores", "/metrics", "/recordings")
+PRIVATE = (
+    "/",
+    "/alerts",
+    "/alerts/a1",
+    "/alerts/stream",
+    "/status",
+    "/scores",
+    "/metrics",
+    "/recordings",
+    "/recordings/a/report",
+)
 
 
 @pytest.fixture
@@ -47,6 +57,12 @@ def test_away_from_loopback_all_but_healthz_needs_a_token_that_lasts(service, pu
         assert client.get("/status").status_code == 200, "the link leaves a cookie"
     assert (service.folder / "token").stat().st_mode & 0o077 == 0
     assert token not in "".join(capsys.readouterr()) + caplog.text
+
+
+def test_a_token_with_a_plus_works_as_it_is_typed(service, token_file):
+    token_file.write_text("+a+token+as+base64+gives+it+")
+    with served(service, token_file=token_file) as client:
+        assert client.get("/status?token=+a+token+as+base64+gives+it+").status_code == 200
 
 
 def test_a_terminal_is_shown_the_link(service, token_file, capsys, monkeypatch):

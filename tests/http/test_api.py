@@ -1,5 +1,7 @@
 import json
 import math
+import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -7,9 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flightwatch.decision.status import Watch
+from flightwatch.http import recording_report
 from flightwatch.http import state as state_module
-from flightwatch.http.documents import alert_detail, to_json
 from flightwatch.http.state import LinkStats, ServiceState
+from flightwatch.reports.evidence import alert_detail, to_json
+from flightwatch_models import DEMO_FLIGHT
 from tests.http.support import WATCHED, alert, closed, evidence, fly, opened, post, served, until
 
 
@@ -62,7 +66,7 @@ def test_pages_reach_every_alert_of_earlier_runs_once(tmp_path):
 
 def test_an_alert_keeps_its_evidence_through_updates(service, client):
     post(service, opened(evidence=evidence()), closed(), opened("bare"))
-    assert client.get("/alerts/a1").json()["evidence"] | {"limits": []} == vars(evidence())
+    assert client.get("/alerts/a1").json()["evidence"] == vars(evidence()) | {"limits": [None]}
     assert client.get("/alerts/bare").json()["evidence"] is None
     assert client.get("/alerts/other").status_code == 404
 
@@ -157,3 +161,17 @@ def test_recordings_are_listed_and_downloaded_and_nothing_else_is(service, clien
     assert client.get("/recordings/flight é.tlog", headers={"range": "bytes=6-"}).content == b"6789"
     for name in ("link.tlog", "..%2Ftoken", "%2E%2E"):
         assert client.get(f"/recordings/{name}").status_code == 404
+
+
+def test_a_report_that_cannot_be_made_says_why_and_only_one_is_made_at_a_time(service, client, monkeypatch):
+    service.recordings.mkdir()
+    (service.recordings / "empty.tlog").touch()
+    shutil.copy(DEMO_FLIGHT, service.recordings / "flight.tlog")
+    assert client.get("/recordings/other.tlog/report").status_code == 404
+    with ThreadPoolExecutor(2) as pool:
+        answers = list(pool.map(client.get, ["/recordings/empty.tlog/report"] * 2))
+    refused, busy = sorted(answers, key=lambda answer: answer.status_code)
+    assert (refused.status_code, busy.status_code) == (409, 429)
+    assert "is empty" in refused.json()["detail"]
+    monkeypatch.setattr(recording_report, "MEMORY_MB", 20)
+    assert "more than 20 MB" in client.get("/recordings/flight.tlog/report").json()["detail"]

@@ -33,6 +33,7 @@ def test_the_description_is_true_and_no_request_is_a_server_error(service, tmp_p
         command += ["--header", f"Authorization: Bearer {TOKEN}", "--checks", "all", "--max-examples", "25"]
         command += ["--phases", "coverage,fuzzing", "--generation-deterministic", "--request-timeout", "60"]
         command += ["--suppress-health-check", "all", "--exclude-path", "/alerts/stream"]  # it never ends
+        command += ["--exclude-path", "/recordings/{name}/report"]  # each answer is a whole replay
         run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert run.returncode == 0, run.stdout + run.stderr
     assert "Tested: 9" in run.stdout

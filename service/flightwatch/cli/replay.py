@@ -5,6 +5,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +23,8 @@ from flightwatch.cli.progress import progress
 
 if TYPE_CHECKING:
     from flightwatch.archive import FileResult, Task
+    from flightwatch.config import Config
+    from flightwatch.reports.report import ReportWriter
 
 _CLEAR_LINE = "\r\x1b[K"
 
@@ -60,28 +63,50 @@ def command(
     if dask and jobs is not None:
         raise click.UsageError("--jobs and --dask contradict each other: give one of them")
     if report:
-        from flightwatch.reports.report import check_destination, write_report
+        from flightwatch.reports.html import check_destination
 
         check_destination(report)
     config = read_config(config_path, msg_paths)
     steps = plan(paths, model, config, with_plots=report is not None)
-    outcomes = []
-    for outcome in _outcomes(steps, jobs, dask):
-        outcomes.append(outcome)
-        if outcome.error:
-            click.echo(f"flightwatch: {table.printable(outcome.error)}", err=True)
-        elif as_json:
-            _print_json(outcome)
-        else:
-            click.echo(table.recording_text(outcome.file, outcome.replays, config) + "\n" * (len(steps) > 1))
-    if len(steps) > 1 and not as_json:
-        click.echo(table.archive_text(Counter(map(table.file_word, outcomes))))
-    if report and not all(outcome.error for outcome in outcomes):
-        write_report(report, outcomes)
-    return 2 if any(outcome.error for outcome in outcomes) else 0
+    counts: Counter[str] = Counter()
+    with _reporting(report, config, len(steps)) as writer:
+        for result in _results(steps, jobs, dask):
+            counts[table.file_word(result)] += 1
+            if result.error:
+                click.echo(f"flightwatch: {table.printable(result.error)}", err=True)
+            elif as_json:
+                _print_json(result)
+            else:
+                click.echo(
+                    table.recording_text(result.file, result.replays, config) + "\n" * (len(steps) > 1)
+                )
+            if writer:
+                writer.add(result)
+        if len(steps) > 1 and not as_json:
+            click.echo(table.archive_text(counts))
+        if writer and counts["unreadable"] < len(steps):
+            writer.save()
+    return 2 if counts["unreadable"] else 0
 
 
-def _outcomes(
+@contextmanager
+def _reporting(path: Path | None, config: "Config", recordings: int) -> Iterator["ReportWriter | None"]:
+    if path is None:
+        yield None
+        return
+    from flightwatch.reports.report import ReportWriter
+    from flightwatch.reports.table import printable
+
+    with closing(ReportWriter(path, config, recordings)) as writer:
+        try:
+            yield writer
+        finally:
+            if not writer.is_saved:
+                stale = "; the one that is there is from an earlier run" * path.exists()
+                click.echo(printable(f"flightwatch: no report was written to {path}{stale}"), err=True)
+
+
+def _results(
     steps: Sequence["Task | FileResult"], jobs: int | None, dask: str | None
 ) -> Iterator["FileResult"]:
     from flightwatch.archive import Task, in_processes, on_cluster, replay_file
@@ -103,18 +128,18 @@ def _outcomes(
                 show_after(done, 0.0)
                 step = next(elsewhere) if elsewhere else replay_file(step, partial(show_after, done))
             if sys.stderr.isatty():
-                click.echo(_CLEAR_LINE, nl=False, err=True)  # the outcome takes the progress line's place
+                click.echo(_CLEAR_LINE, nl=False, err=True)  # the result takes the progress line's place
             yield step
 
 
-def _print_json(outcome: "FileResult") -> None:
+def _print_json(result: "FileResult") -> None:
     from flightwatch.reports.table import WORDS, printable
     from flightwatch.reports.verdict import NO_TELEMETRY, of_replay
 
-    for result in outcome.replays:
-        for alert in result.alerts:
-            click.echo(json.dumps({"file": outcome.file, **alert.to_json()}))
-    for verdict in [of_replay(result) for result in outcome.replays] or [NO_TELEMETRY]:
+    for vehicle in result.replays:
+        for alert in vehicle.alerts:
+            click.echo(json.dumps({"file": result.file, **alert.to_json()}))
+    for verdict in [of_replay(vehicle) for vehicle in result.replays] or [NO_TELEMETRY]:
         if verdict.state in ("not_watching", "partial"):  # else no output would read as a healthy flight
-            line = f"flightwatch: {outcome.file}: {WORDS[verdict.state]}. {verdict.summary}"
+            line = f"flightwatch: {result.file}: {WORDS[verdict.state]}. {verdict.summary}"
             click.echo(printable(line), err=True)

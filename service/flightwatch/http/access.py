@@ -1,5 +1,6 @@
 """Who may read: anyone on loopback, and elsewhere only those who hold the token."""
 
+import hashlib
 import hmac
 import ipaddress
 import os
@@ -8,14 +9,14 @@ import secrets
 from pathlib import Path
 
 from starlette.requests import Request
-from starlette.responses import JSONResponse
+from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from flightwatch.errors import FlightwatchError
 from flightwatch.http.state import ServiceState
+from flightwatch.reports import html
 
 TOKEN_FILE = "token"
-TOKEN_COOKIE = "flightwatch_token"
 MAX_HEAD_BYTES = 16_384
 TOO_LARGE = f"A request may have at most {MAX_HEAD_BYTES} bytes"
 _TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,512}")
@@ -52,6 +53,11 @@ def own_token(service: ServiceState) -> tuple[str, Path | None]:
     return token, path
 
 
+def cookie_name(token: str) -> str:
+    """A browser keeps cookies by host and not by port, so each token needs a name of its own."""
+    return f"flightwatch_{hashlib.sha256(token.encode()).hexdigest()[:8]}"
+
+
 class AuthMiddleware:
     """Turns away what may not reach the API: large requests, writes and strangers."""
 
@@ -64,7 +70,7 @@ class AuthMiddleware:
         handler = self._refusal(Request(scope)) or self._app
         await handler(scope, receive, send)
 
-    def _refusal(self, request: Request) -> JSONResponse | None:
+    def _refusal(self, request: Request) -> Response | None:
         scope, headers = request.scope, request.headers
         target_bytes = len(scope["path"]) + len(scope["query_string"])
         if target_bytes + sum(len(name) + len(value) for name, value in scope["headers"]) > MAX_HEAD_BYTES:
@@ -76,8 +82,11 @@ class AuthMiddleware:
         if scope["path"] == "/healthz":
             return None
         if self._token is not None and not _holds(request, self._token):
+            challenge = {"www-authenticate": "Bearer"}
+            if "text/html" in headers.get("accept", ""):
+                return HTMLResponse(html.token_page("token" in request.query_params), 401, challenge)
             detail = "A token is needed: send 'Authorization: Bearer TOKEN', or open /?token=TOKEN"
-            return _refuse(401, detail, **{"www-authenticate": "Bearer"})
+            return _refuse(401, detail, **challenge)
         if self._local_only and _is_foreign(headers.get("host", "localhost")):
             return _refuse(403, "Use localhost or an IP address, or start with --token-file or --open")
         return None
@@ -87,8 +96,9 @@ def _holds(request: Request, token: str) -> bool:
     scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
     offers = (
         bearer.strip() if scheme.lower() == "bearer" else "",
-        request.cookies.get(TOKEN_COOKIE, ""),
-        request.query_params.get("token", ""),
+        request.cookies.get(cookie_name(token), ""),
+        request.query_params.get("token", "").replace(" ", "+"),  # as typed, a + arrives as a space
+        request.query_params.get("token", "").strip(),
     )
     return any(hmac.compare_digest(offer.encode(), token.encode()) for offer in offers)
 

@@ -1,6 +1,9 @@
 """The HTTP routes. All of them only read."""
 
 import asyncio
+import os
+import re
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import FastAPI, Header, HTTPException, Query
@@ -12,15 +15,18 @@ from flightwatch import __version__
 from flightwatch.alerts.alert import Severity
 from flightwatch.alerts.store import Filter
 from flightwatch.http import documents, downloads, metrics
-from flightwatch.http.access import TOKEN_COOKIE
-from flightwatch.http.documents import Refusal, to_json
+from flightwatch.http.access import cookie_name
+from flightwatch.http.documents import Refusal
+from flightwatch.http.recording_report import RecordingReport, ReportMaker
 from flightwatch.http.state import ServiceState
 from flightwatch.http.stream import AlertStreams, EventStream
 from flightwatch.reports import html
+from flightwatch.reports.evidence import AlertDetail, alert_detail, to_json
 from flightwatch.telemetry.streams import Subsystem
 
 PAGE_SIZE = 1000
 _REVISION = r"^[0-9]{1,18}$"
+_COMPRESSED = re.compile(r"/(scores|status|health/flights|alerts/(?!stream$).*|recordings(/[^/]+/report)?)?")
 _NOT_FOUND: dict[int | str, dict[str, Any]] = {404: {"model": Refusal, "description": "There is none"}}
 
 
@@ -33,7 +39,9 @@ class Json(Response):
         super().__init__(text, status_code, {"cache-control": "no-store"})
 
 
-def create_api(service: ServiceState, streams: AlertStreams, token: str | None) -> ASGIApp:
+def create_api(
+    service: ServiceState, streams: AlertStreams, reports: ReportMaker, token: str | None
+) -> ASGIApp:
     api = FastAPI(
         title="flightwatch",
         version=__version__,
@@ -45,7 +53,7 @@ def create_api(service: ServiceState, streams: AlertStreams, token: str | None) 
     )
     _add_monitoring(api, service)
     _add_alerts(api, service, streams)
-    _add_recordings(api, service)
+    _add_recordings(api, service, reports)
     _add_page(api, token)
     if token is not None:
         _describe_token(api)
@@ -60,7 +68,7 @@ def _thrifty(api: FastAPI, service: ServiceState) -> ASGIApp:
         path = scope["path"]
         if path == "/metrics":
             await _scrape(service)(scope, receive, send)
-        elif path in ("/", "/scores") or (path.startswith("/alerts/") and path != "/alerts/stream"):
+        elif _COMPRESSED.fullmatch(path):
             await compressing(scope, receive, send)
         else:
             await api(scope, receive, send)
@@ -133,17 +141,17 @@ def _add_alerts(api: FastAPI, service: ServiceState, streams: AlertStreams) -> N
         """Server-sent events `opened`, `updated` and `closed`, each with the alert as its data."""
         return EventStream(streams, None if last_event_id is None else int(last_event_id))
 
-    @api.get("/alerts/{id}", response_model=documents.AlertDetail, responses=_NOT_FOUND)
+    @api.get("/alerts/{id}", response_model=AlertDetail, responses=_NOT_FOUND)
     def alert(id: str) -> Response:
         """One alert, with what the engine saw around its onset."""
         found = feed.find(id)
         if found is None:
             raise HTTPException(404, "There is no such alert")
         entry, evidence = found
-        return Json(to_json(documents.alert_detail(entry.alert, evidence)))
+        return Json(to_json(alert_detail(entry.alert, evidence)))
 
 
-def _add_recordings(api: FastAPI, service: ServiceState) -> None:
+def _add_recordings(api: FastAPI, service: ServiceState, reports: ReportMaker) -> None:
     @api.get("/recordings", response_model=documents.Recordings)
     def recordings() -> Response:
         """The recorded flights, by name."""
@@ -157,22 +165,35 @@ def _add_recordings(api: FastAPI, service: ServiceState) -> None:
     )
     def recording(name: str) -> Response:
         """One recording. A `Range` header resumes a broken download."""
+        path, facts = find(name)
+        return downloads.Download(
+            path, media_type=downloads.Download.media_type, filename=name, stat_result=facts
+        )
+
+    refusals: dict[int | str, dict[str, Any]] = {
+        status: {"content": {"application/json": {}}, "description": description}
+        for status, description in ((404, "There is none"), (409, "It cannot be replayed"), (429, "Busy"))
+    }
+
+    @api.get("/recordings/{name}/report", response_class=RecordingReport, responses=refusals)
+    def recording_report(name: str) -> Response:
+        """The report of one recording. It is made when asked for, one at a time."""
+        return RecordingReport(reports, find(name)[0])
+
+    def find(name: str) -> tuple[Path, os.stat_result]:
         facts = downloads.recording_files(service.recordings).get(name)
         if service.recordings is None or facts is None:
             raise HTTPException(404, "There is no such recording")
-        kind = downloads.Download.media_type
-        return downloads.Download(
-            service.recordings / name, media_type=kind, filename=name, stat_result=facts
-        )
+        return service.recordings / name, facts
 
 
 def _add_page(api: FastAPI, token: str | None) -> None:
     @api.get("/", response_class=HTMLResponse)
     def page() -> Response:
         """The page for a tablet or phone."""
-        response = HTMLResponse(html.document("live.js"), headers={"x-frame-options": "SAMEORIGIN"})
+        response = HTMLResponse(html.document("live"), headers={"x-frame-options": "SAMEORIGIN"})
         if token is not None:
-            response.set_cookie(TOKEN_COOKIE, token, max_age=365 * 86_400, httponly=True)
+            response.set_cookie(cookie_name(token), token, max_age=365 * 86_400, httponly=True)
         return response
 
 

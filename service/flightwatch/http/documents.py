@@ -1,20 +1,17 @@
-"""What the API and the report say, as typed JSON documents. The OpenAPI description is made from these."""
+"""What the API says, as typed JSON documents. The OpenAPI description is made from these."""
 
-import json
-import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from flightwatch import __version__
-from flightwatch.alerts.alert import Alert, Evidence
+from flightwatch.alerts.alert import Alert
 from flightwatch.decision.status import Status, Watch
 from flightwatch.http.state import LinkStats, Liveness, ServiceState
 from flightwatch.http.verdict import live_verdict, live_watches
+from flightwatch.reports.evidence import Series
 from flightwatch.reports.verdict import State
 from flightwatch.telemetry.samples import Airframe, Regime
 from flightwatch.telemetry.streams import Subsystem
-
-Series = list[float | None]
 
 
 @dataclass(frozen=True)
@@ -34,24 +31,6 @@ class AlertPage:
 
     alerts: list[Alert]
     next_cursor: str = ""
-
-
-@dataclass(frozen=True)
-class EvidencePlots:
-    """Each matrix has a row per channel, the most suspect first, and a column per time."""
-
-    times_s: list[float]
-    channels: list[str]
-    units: list[str]
-    signals: list[Series]
-    reconstruction: list[Series]
-    loss: list[Series]
-    edges: list[Series]
-
-
-@dataclass(frozen=True, kw_only=True)
-class AlertDetail(Alert):
-    evidence: EvidencePlots | None
 
 
 @dataclass(frozen=True)
@@ -109,10 +88,6 @@ class Recordings:
     recordings: list[Recording]
 
 
-def to_json(document: object) -> str:
-    return json.dumps(document, default=vars, separators=(",", ":"))
-
-
 def health(service: ServiceState) -> Health:
     liveness, problems = service.liveness, sorted(service.problems)
     if liveness != "running":
@@ -146,33 +121,6 @@ def recent_scores(service: ServiceState) -> Scores:
         scores[name] = [round(watch.score, 2) if watch and watch.is_on else None for watch in watches]
     times_s = [round(status.time_s, 1) for status in history]
     return Scores(times_s, scores, list(map(window_score, history)))
-
-
-def alert_detail(alert: Alert, evidence: Evidence | None) -> AlertDetail:
-    if evidence is None:
-        return AlertDetail(**vars(alert), evidence=None)
-    plots = EvidencePlots(
-        times_s=[round(time_s, 3) for time_s in evidence.times_s],
-        channels=evidence.channels,
-        units=evidence.units,
-        signals=[_as_plotted(row, row) for row in evidence.signals],
-        reconstruction=list(map(_as_plotted, evidence.reconstruction, evidence.signals)),
-        loss=[shortened(row, 3) for row in evidence.loss],
-        edges=[shortened(row, 3) for row in evidence.edges],
-    )
-    return AlertDetail(**vars(alert), evidence=plots)
-
-
-def shortened(values: list[float], digits: int) -> Series:
-    """JSON has no NaN, and a radio link has no room for 17 digits."""
-    return [float(f"{value:.{digits}g}") if math.isfinite(value) else None for value in values]
-
-
-def _as_plotted(values: list[float], signal: list[float]) -> Series:
-    """Keeps four digits of the signal's swing, however large its level: a barometer moves in its sixth."""
-    known = [value for value in signal if math.isfinite(value)] or [0.0]
-    swing, level = max(known) - min(known), max(map(abs, known))
-    return shortened(values, 4 + round(math.log10(max(level / swing, 1))) if swing else 9)
 
 
 def window_score(status: Status) -> float | None:

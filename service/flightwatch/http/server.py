@@ -7,9 +7,10 @@ import os
 import socket
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import cast
 from urllib.parse import quote
 
 import click
@@ -18,7 +19,8 @@ import uvicorn
 from flightwatch.errors import FlightwatchError
 from flightwatch.http.access import AuthMiddleware, own_token, read_token
 from flightwatch.http.api import create_api
-from flightwatch.http.connections import MAX_CONNECTIONS, connection_class, tune
+from flightwatch.http.connections import MAX_CONNECTIONS, ConnectionLimits, tune
+from flightwatch.http.recording_report import ReportMaker
 from flightwatch.http.state import ServiceState
 from flightwatch.http.stream import AlertStreams
 
@@ -39,18 +41,18 @@ def serve(
         host = socket.gethostname() if bound.is_unspecified else listen[0]
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
-        streams = AlertStreams(service.alerts)
-        app = AuthMiddleware(
-            create_api(service, streams, token), token, local_only=not (token or open_access)
-        )
-        server = _Server(app, streams, service)
-        thread = threading.Thread(target=server.run, args=([listener],), name="http", daemon=True)
+        streams, reports = AlertStreams(service.alerts), ReportMaker(service)
+        api = create_api(service, streams, reports, token)
+        limits = ConnectionLimits(AuthMiddleware(api, token, local_only=not (token or open_access)), service)
+        stop_signal, stop_switch = socket.socketpair()
+        serving = _serve_until(stop_signal, listener, limits, streams.end, reports.stop)
+        thread = threading.Thread(target=asyncio.run, args=(serving,), name="http", daemon=True)
         thread.start()
         try:
             click.echo(_greeting(url, token, token_file), err=True)
             yield url
         finally:
-            server.stop()
+            stop_switch.close()
             thread.join(timeout=3)
 
 
@@ -81,35 +83,35 @@ def _greeting(url: str, token: str | None, token_file: Path | None) -> str:
     return f"Serving on {url}/ to those who hold the token in {token_file}"
 
 
-class _Server(uvicorn.Server):
-    def __init__(self, app: AuthMiddleware, streams: AlertStreams, service: ServiceState) -> None:
-        logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # a client's mistakes are not news
-        config = uvicorn.Config(
-            app,
-            loop="asyncio",
-            http=connection_class(service),
-            ws="none",
-            lifespan="off",
-            interface="asgi3",
-            log_config=None,
-            access_log=False,  # a link's token would be in it
-            proxy_headers=False,
-            backlog=MAX_CONNECTIONS,
-            timeout_keep_alive=30,
-        )
-        super().__init__(config)
-        self._streams = streams
-        self._stop_signal, self._stop_switch = socket.socketpair()
-
-    def stop(self) -> None:
-        self._stop_switch.close()
-
-    async def main_loop(self) -> None:
-        """In place of uvicorn's, which wakes ten times a second."""
-        with self._stop_signal:
-            self._stop_signal.setblocking(False)
-            await asyncio.get_running_loop().sock_recv(self._stop_signal, 1)
-        self._streams.end()
-        await asyncio.sleep(0.05)  # for the last alerts to leave
-        for connection in list(self.server_state.connections):
-            connection.transport.abort()
+async def _serve_until(
+    stop_signal: socket.socket,
+    listener: socket.socket,
+    limits: ConnectionLimits,
+    *endings: Callable[[], None],
+) -> None:
+    logging.getLogger("uvicorn.error").setLevel(logging.ERROR)  # a client's mistakes are not news
+    config = uvicorn.Config(
+        limits,
+        http=cast(type[asyncio.Protocol], limits.protocol),
+        ws="none",
+        lifespan="off",
+        interface="asgi3",
+        log_config=None,
+        access_log=False,  # a link's token would be in it
+        proxy_headers=False,
+        backlog=MAX_CONNECTIONS,
+        timeout_keep_alive=30,
+    )
+    config.load()
+    # Started and stopped by hand, since `Server.serve` wakes ten times a second.
+    server = uvicorn.Server(config)
+    server.lifespan = config.lifespan_class(config)
+    await server.startup([listener])
+    with stop_signal:
+        stop_signal.setblocking(False)
+        await asyncio.get_running_loop().sock_recv(stop_signal, 1)
+    for end in endings:
+        end()
+    await asyncio.sleep(0.05)  # for the last alerts to leave
+    limits.abort_all()
+    await server.shutdown([listener])

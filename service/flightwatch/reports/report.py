@@ -1,75 +1,134 @@
 """`replay --report`: the flights as data, inside a page that draws them."""
 
-import os
+import math
+import re
+import tempfile
 from collections.abc import Sequence
+from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from flightwatch import __version__
 from flightwatch.archive import FileResult
+from flightwatch.config import Config
 from flightwatch.errors import FlightwatchError
-from flightwatch.http.documents import alert_detail, shortened, to_json
 from flightwatch.replay import Replay
 from flightwatch.reports import html
-from flightwatch.reports.verdict import NO_TELEMETRY, State, of_replay
+from flightwatch.reports.evidence import alert_detail
+from flightwatch.reports.story import story
+from flightwatch.reports.traces import FlightPlots
+from flightwatch.reports.verdict import NO_TELEMETRY, leading_alarm, of_replay, shortfalls
+from flightwatch.reports.wording import folded
 
-_WORST_FIRST = (*get_args(State)[:2], "unreadable", *get_args(State)[2:])
+LARGE_ARCHIVE = 50
+"""In a report of more recordings, a flight with no alarm is plotted from every tenth sample."""
 
-
-def check_destination(path: Path) -> None:
-    """Before the work, not after it. `--report *.tlog` must not write over the first log."""
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise FlightwatchError(f"the report's name must end in .html, and {path} does not")
-    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-        raise FlightwatchError(f"cannot write {path}: {path.parent} is not a writable folder")
-
-
-def write_report(path: Path, outcomes: Sequence[FileResult]) -> None:
-    flights = sorted((flight for outcome in outcomes for flight in _flights(outcome)), key=_rank)
-    page = html.document("report.js", to_json({"version": __version__, "flights": flights}))
-    try:
-        path.write_text(page, encoding="utf-8")
-    except OSError as error:
-        raise FlightwatchError(f"cannot write {path}: {error.strerror}") from error
+_UNNAMED = re.compile(r"mav\d+|ros|csv")
 
 
-def _flights(outcome: FileResult) -> list[dict[str, Any]]:
-    if outcome.replays:
-        return [{"file": outcome.file, **_flight(result)} for result in outcome.replays]
-    verdict = {"state": "unreadable", "summary": outcome.error} if outcome.error else vars(NO_TELEMETRY)
-    return [{"file": outcome.file, **verdict, "alerts": []}]
+class ReportWriter:
+    """Each flight goes to the disk as it comes, so memory does not grow with the archive."""
+
+    def __init__(self, path: Path, config: Config, recordings: int) -> None:
+        self.is_saved = False
+        self._path, self._config = path, config
+        self._stride = 10 if recordings > LARGE_ARCHIVE else 1
+        self._flights = tempfile.TemporaryFile("w+", encoding="utf-8", dir=path.parent)  # noqa: SIM115
+
+    def add(self, result: FileResult) -> None:
+        if not result.replays:
+            cause = (result.error or "").removeprefix(f"{result.file}: ")
+            verdict = {"state": "unreadable", "summary": cause} if result.error else vars(NO_TELEMETRY)
+            self._write({"file": result.file, **verdict}, None)
+        for replay in result.replays:
+            stride = 1 if leading_alarm(replay.alerts) else self._stride
+            self._write(_row(result.file, replay, self._config), _details(replay, stride))
+
+    def save(self, skipped: Sequence[tuple[str, str]] = ()) -> None:
+        """`skipped` has each file that was not taken for a recording, and why."""
+        self._flights.seek(0)
+        about = {
+            "skipped": skipped,
+            "muted": sorted(self._config.muted),
+            "sensitivity": dict(self._config.sensitivity),
+        }
+        html.save(self._path, "report", about, self._flights)
+        self.is_saved = True
+
+    def close(self) -> None:
+        self._flights.close()
+
+    def _write(self, row: dict[str, Any], details: dict[str, Any] | None) -> None:
+        try:
+            self._flights.write(html.data_element("row", row) + html.data_element("details", details))
+            self._flights.flush()
+        except OSError as error:
+            raise FlightwatchError(f"cannot write {self._path}: {error.strerror}") from error
 
 
-def _flight(result: Replay) -> dict[str, Any]:
-    history, nan = result.history, float("nan")
-    timeline = sorted(history.timeline, key=lambda moment: moment.time_s)
+def _row(file: str, result: Replay, config: Config) -> dict[str, Any]:
+    """What the table of flights shows. The time, the finding and the peak are of one alarm."""
+    history, alarm = result.history, leading_alarm(result.alerts)
     return {
-        **vars(of_replay(result)),
-        "vehicle": result.vehicle,
+        "file": file,
+        **vars(of_replay(result, config)),
+        "vehicle": _vehicle_name(file, result),
         "airframe": result.status.airframe,
         "firmware": result.status.firmware,
-        "airborne_s": history.airborne_s,
+        "started_utc": history.started_utc,
+        "modified_utc": _modified_utc(Path(file)),
+        "flight_s": history.flight_s,
+        "alarm_s": alarm and alarm.raised_s,
+        "peak": alarm and alarm.score,
+        "subsystem": alarm and alarm.subsystem,
+        "unwatched": [each.subsystem for each in shortfalls(history)],
+    }
+
+
+def _details(result: Replay, stride: int) -> dict[str, Any]:
+    history, plots = result.history, FlightPlots(result.history, stride)
+    timeline = sorted(history.timeline, key=lambda moment: moment.time_s)
+    return {
+        "story": story(history, result.alerts),
         "flights": history.flights,
-        "times_s": [round(moment.time_s, 1) for moment in timeline],
-        "height_m": shortened(
-            [nan if moment.height_m is None else moment.height_m for moment in timeline], 4
-        ),
+        "gaps": [(gap.start_s, gap.end_s) for gap in history.gaps],
         "modes": [
             (round(moment.time_s, 1), moment.mode)
             for index, moment in enumerate(timeline)
             if index == 0 or moment.mode != timeline[index - 1].mode
         ],
+        "times_s": [round(moment.time_s, 1) for moment in timeline],
         "scores": {
-            name: shortened([moment.scores.get(name, nan) for moment in timeline], 3)
+            name: _rounded([moment.scores.get(name) if moment.airborne else None for moment in timeline])
             for name in history.coverage
         },
+        "window_scores": _rounded([moment.window_score or None for moment in timeline]),
+        "windows_scored": result.status.windows_scored,
+        "height": plots.height(),
+        "panels": plots.panels(),
+        "ground_track": plots.ground_track(),
         "coverage": history.coverage,
-        "watched_s": history.watched_s,
-        "autopilot_warnings": history.autopilot_warnings,
+        "shortfalls": {each.subsystem: each for each in shortfalls(history)},
+        "autopilot_events": history.autopilot_events,
+        "autopilot_warnings": folded(history.autopilot_warnings),
         "alerts": [alert_detail(alert, result.evidence.get(alert.id)) for alert in result.alerts],
     }
 
 
-def _rank(flight: dict[str, Any]) -> tuple[int, float]:
-    peak = max((alert.score for alert in flight["alerts"] if alert.is_alarm), default=0.0)
-    return _WORST_FIRST.index(flight["state"]), -peak
+def _rounded(scores: list[float | None]) -> list[float | None]:
+    return [None if score is None or not math.isfinite(score) else round(score, 2) for score in scores]
+
+
+def _vehicle_name(file: str, result: Replay) -> str:
+    """Nearly every autopilot is mav1. The board's id tells them apart, and else the logs' folder."""
+    if not _UNNAMED.fullmatch(result.vehicle):
+        return result.vehicle
+    if result.history.board_id:
+        return " ".join(["board", *re.findall(".{1,8}", result.history.board_id)])
+    return f"{result.vehicle} in {Path(file).absolute().parent.name}"
+
+
+def _modified_utc(path: Path) -> str | None:
+    try:
+        return datetime.fromtimestamp(path.stat().st_mtime, timezone.utc).isoformat(timespec="seconds")
+    except (OSError, ValueError, OverflowError):  # such as a log inside a zip
+        return None

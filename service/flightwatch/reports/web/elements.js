@@ -1,10 +1,12 @@
 // Building blocks. Text only ever enters the page as a text node, so no name can become markup.
 
+const ABOUT = JSON.parse(document.querySelector("script.about").textContent);
+
 function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const node = document.createElement(tag || "div");
   node.classList.add(...classes);
-  node.append(...children.flat().filter(Boolean));
+  node.append(...children.flat(2).filter(Boolean));
   return node;
 }
 
@@ -13,6 +15,19 @@ function fill(node, key, children) {
   if (node.shownKey === key) return;
   node.shownKey = key;
   node.replaceChildren(...children().filter(Boolean));
+}
+
+function link(href, ...children) {
+  return Object.assign(el("a", children), { href });
+}
+
+function button(words, onclick) {
+  return Object.assign(el("button", words), { type: "button", onclick });
+}
+
+// A path or a channel's name, which may wrap at its separators and so never inside a word.
+function breakable(name) {
+  return name.split(/([^/_.-]*[/_.-])/).filter(Boolean).flatMap((part) => [part, el("wbr")]);
 }
 
 const CIRCLE = "M12 2a10 10 0 1 0 0 20 10 10 0 0 0 0-20z";
@@ -51,7 +66,29 @@ function badge(state) {
 }
 
 function subsystemName(name) {
-  return { imu: "IMU", gps: "GPS" }[name] || name[0].toUpperCase() + name.slice(1);
+  return { imu: "IMU", gps: "GPS" }[name] || sentence(name);
+}
+
+function sentence(text) {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+function date(utc) {
+  return `${utc.slice(0, 10)} ${utc.slice(11, 16)} UTC`;
+}
+
+// How an SI unit is shown. A number with no unit is a ratio.
+function familiar(unit) {
+  const [shown, factor, offset] = ABOUT.units[unit] || [unit || "ratio", 1, 0];
+  return { unit: shown, factor, offset };
+}
+
+function quantity(number, unit) {
+  return ["°", "°/s"].includes(unit) ? `${number}${unit}` : `${number} ${unit}`.trim();
+}
+
+function largest(values, least = -Infinity) {
+  return values.reduce((most, value) => (value !== null && value > most ? value : most), least);
 }
 
 function seconds(time) {
@@ -65,4 +102,13 @@ function duration(time) {
 
 function isAlarm(alert) {
   return alert.severity !== "info" && alert.subsystem !== "link";
+}
+
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    if (!groups.has(keyOf(item))) groups.set(keyOf(item), []);
+    groups.get(keyOf(item)).push(item);
+  }
+  return groups;
 }

@@ -1,51 +1,13 @@
-// Every plot of the page and of the report, drawn with uPlot.
+// Line plots, and what is painted on them.
 
 const INK = "#10151c";
 const GRID = "#e3e7ec";
-const SIGNAL = "#0b57d0";
 const ALARM = "#c01010";
+const EXPECTED = "#b35900";
+const COLOURS = ["#0b57d0", "#d55e00", "#00866b", "#a23b9c", "#6b5b00", "#3aa6d6", "#59636f", "#d6527c"];
 const FONT = "12px Inter, system-ui, sans-serif";
 const AXIS = { stroke: INK, font: FONT, grid: { stroke: GRID, width: 1 }, ticks: { show: false }, gap: 4 };
-const TIME_AXIS = { ...AXIS, size: 22, space: 60, values: (plot, times) => times.map((time) => `${time} s`) };
-const LOSS_RAMP = [[255, 255, 255], [254, 217, 118], [240, 100, 30], [150, 0, 30], [40, 0, 20]];
-const EDGE_RAMP = [[255, 255, 255], [170, 205, 240], [60, 125, 200], [15, 55, 130], [5, 15, 45]];
-
-// An element that holds a plot as wide as itself. The plot is made when it first has a width.
-class Plot extends HTMLElement {
-  static of(description, options, data) {
-    const plot = Object.assign(new Plot(), { options, data });
-    plot.setAttribute("role", "img");
-    plot.setAttribute("aria-label", description);
-    plot.style.height = `${options.height}px`;
-    return plot;
-  }
-
-  connectedCallback() {
-    this.observer = new ResizeObserver(() => this.fit());
-    this.observer.observe(this);
-  }
-
-  disconnectedCallback() {
-    this.observer.disconnect();
-    this.chart?.destroy();
-    this.chart = null;
-  }
-
-  fit() {
-    const size = { width: this.clientWidth, height: this.options.height };
-    if (!size.width) return;
-    if (this.chart) return this.chart.setSize(size);
-    const scales = { ...this.options.scales, x: { time: false, ...this.options.scales?.x } };
-    const options = { legend: { show: false }, cursor: { show: false }, ...this.options, ...size, scales };
-    this.chart = new uPlot(options, this.data, this);
-  }
-
-  show(data) {
-    this.data = data;
-    this.chart?.setData(data);
-  }
-}
-customElements.define("flight-plot", Plot);
+const PLOT_HELP = "point or tap to read; drag or pinch to zoom";
 
 // A hook that paints inside the plot's area, in CSS pixels.
 function painter(paint) {
@@ -82,127 +44,115 @@ function alertMarks(alerts) {
   });
 }
 
-function line(stroke, more) {
-  return { stroke, width: 2, points: { show: false }, ...more };
+function limitMarks(limits, colour = ALARM) {
+  return painter(({ ctx, width, y }) => limits.forEach((limit) => rule(ctx, [0, y(limit)], [width, y(limit)], colour, [4, 4])));
 }
 
-// The axis is as wide as its labels: a barometer needs six digits, and a magnetometer an exponent.
-function valueAxis() {
+function timeTicks(axis) {
+  return { ...AXIS, size: 22, space: 60, values: (plot, times) => times.map((time) => axis.tick(Number(time.toFixed(3)))) };
+}
+
+// Of one width where the labels allow it, so that plots above each other line up.
+function valueTicks(unit) {
   const label = (value) => {
     const rounded = Number(value.toPrecision(7));
-    return rounded && (Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e7) ? rounded.toExponential() : `${rounded}`;
+    const number = rounded && (Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e7) ? rounded.toExponential() : rounded;
+    return quantity(number, unit.length > 4 ? "" : unit);
   };
   return {
     ...AXIS,
     space: 24,
     values: (plot, values) => values.map(label),
-    size: (plot, labels) => 10 + 7.5 * Math.max(3, ...(labels || []).map((text) => text.length)),
+    size: (plot, labels) => Math.max(62, 8 + 6.8 * largest((labels || []).map((text) => text.length), 0)),
   };
 }
 
-// One subsystem's score under its threshold. With `span`, the newest so many seconds.
-function scoreTrace(name, data, span) {
-  const threshold = painter(({ ctx, width, y }) => rule(ctx, [0, y(1)], [width, y(1)], "#59636f", [3, 4]));
-  const options = {
-    height: 44,
-    padding: [2, 0, 2, 0],
-    axes: [{ show: false }, { show: false }],
-    scales: {
-      x: { range: (plot, first, last) => [span ? last - span : first, last] },
-      y: { range: (plot, least, most) => [0, Math.max(1.25, most)] },
-    },
-    series: [{}, line(INK, { width: 1.5, fill: "#10151c1c" })],
-    hooks: { drawClear: [threshold] },
-  };
-  return Plot.of(`${name}: score over time`, options, data);
-}
-
-function signalPlot(alert, row) {
-  const { times_s, channels, signals, reconstruction } = alert.evidence;
-  // A wild reconstruction leaves the plot, and does not flatten what was measured.
-  const range = (plot, least, most) => {
-    const measured = signals[row].filter((value) => value !== null);
-    const [low, high] = [Math.min(...measured), Math.max(...measured)];
-    if (high > low) [least, most] = [Math.max(least, 2 * low - high), Math.min(most, 2 * high - low)];
-    return uPlot.rangeNum(least, most, 0.1, true);
-  };
-  const options = {
-    scales: { y: { range } },
-    height: 124,
-    padding: [8, 14, 0, 0],
-    axes: [TIME_AXIS, valueAxis()],
-    series: [{}, line("#b35900", { dash: [5 * uPlot.pxRatio, 3 * uPlot.pxRatio] }), line(SIGNAL)],
-    hooks: { draw: [alertMarks([alert])] },
-  };
-  return Plot.of(`${channels[row]}: measured and expected`, options, [times_s, reconstruction[row], signals[row]]);
-}
-
-function shade(ramp, share) {
-  const position = share * (ramp.length - 1);
-  const low = Math.min(Math.floor(position), ramp.length - 2);
-  return `rgb(${ramp[low].map((value, i) => Math.round(value + (ramp[low + 1][i] - value) * (position - low)))})`;
-}
-
-// Shaded by the square root, so that the faint start of a fault shows beside its peak.
-function matrixPlot(description, alert, matrix, ramp) {
-  const { times_s: times, channels } = alert.evidence;
-  const peak = matrix.flat().reduce((most, cell) => Math.max(most, Math.abs(cell)), 1e-12);
-  const cells = painter(({ ctx, width, height, x }) => {
-    const rowHeight = height / matrix.length;
-    matrix.forEach((row, rowIndex) =>
-      row.forEach((cell, column) => {
-        const left = Math.floor(x(times[Math.max(column - 1, 0)]));
-        ctx.fillStyle = cell === null ? GRID : shade(ramp, Math.sqrt(Math.abs(cell) / peak));
-        ctx.fillRect(left, rowIndex * rowHeight, Math.ceil(x(times[column])) - left, rowHeight);
-      }),
-    );
-    Object.assign(ctx, { strokeStyle: "#9aa4b0", lineWidth: 1 }).strokeRect(0.5, 0.5, width - 1, height - 1);
+// uPlot breaks a line at a null. One goes at each edge of a stretch with no data, and at each of `breaks`.
+function withGaps([times, ...columns], breaks = [], isJump = () => false) {
+  const steps = times.slice(1).map((time, index) => time - times[index]).sort((one, other) => one - other);
+  const longest = Math.max(0.45, 3 * (steps[Math.floor(steps.length * 0.75)] || 0));
+  const table = [[], ...columns.map(() => [])];
+  const add = (time, index) => table.forEach((column, place) => column.push(place ? (columns[place - 1][index] ?? null) : time));
+  let next = 0;
+  times.forEach((time, index) => {
+    const [before, passed] = [times[index - 1], next];
+    while (breaks[next] < time) next += 1;
+    if (index && (time - before > longest || next > passed || isJump(index))) {
+      add(before + 0.001);
+      add(time - 0.001);
+    }
+    add(time, index);
   });
-  const names = channels.map((name) => (name.length > 21 ? `…${name.slice(-20)}` : name));
-  const rows = {
-    ...AXIS,
-    grid: { show: false },
-    size: 8 + 6.4 * Math.max(...names.map((name) => name.length)),
-    splits: () => names.map((name, row) => names.length - row - 0.5),
-    values: () => names,
-  };
-  const options = {
-    height: 26 + 16 * names.length,
-    padding: [4, 14, 0, 0],
-    axes: [TIME_AXIS, rows],
-    scales: { y: { range: [0, names.length] } },
-    series: [{}, { paths: () => null, points: { show: false } }],
-    hooks: { draw: [cells, alertMarks([alert])] },
-  };
-  return Plot.of(description, options, [times, times.map(() => 0)]);
+  return table;
 }
 
-// Height over the whole recording, with the time in the air, the modes and the alarms.
-function timelinePlot({ times_s, height_m, flights, modes, alerts }) {
-  const alarms = alerts.filter(isAlarm);
-  const backdrop = painter(({ ctx, width, height, x }) => {
-    const band = (colour, from, to) => {
-      ctx.fillStyle = colour;
-      ctx.fillRect(x(from), 20, (to === null ? width : x(to)) - x(from), height);
-    };
-    for (const [takeOff, landing] of flights) band("#e8f0fd", takeOff, landing);
-    for (const alert of alarms) band("#ffe2a8", alert.onset_s, alert.ended_s);
-    modes.forEach(([time, mode], index) => {
-      const [left, right] = [Math.max(x(time), 0), modes[index + 1] ? x(modes[index + 1][0]) : width];
-      ctx.fillStyle = index % 2 ? "#d3d9e0" : "#e9ecf0";
-      ctx.fillRect(left, 0, width, 20);
-      ctx.fillStyle = INK;
-      if (ctx.measureText(mode).width + 8 < right - left) ctx.fillText(mode, left + 5, 5);
+// The nearest sample. In joined tables `undefined` is another line's time, and null is a gap.
+function valueNear(column, index) {
+  for (let away = 0; away < 50; away += 1) {
+    for (const value of [column[index - away], column[index + away]]) if (value !== undefined) return value;
+  }
+  return null;
+}
+
+// `lines` describes each column of `data` after the first.
+function linePlot({ label, axis, unit, data, lines, extent, height = 124, range, under = [], over = [], bare = false }) {
+  const read = (time, { chart, data: [times, ...columns] }) => {
+    const { min, max } = chart.scales.y;
+    const decimals = Math.min(Math.max(Math.ceil(2.3 - Math.log10(max - min || 1)), 0), 8);
+    const index = chart.valToIdx(time);
+    if (!(Math.abs(times[index] - time) < 2)) return [];
+    return lines.map(({ name }, place) => {
+      const value = valueNear(columns[place], index);
+      return value !== null && `${lines.length > 1 ? `${name}: ` : ""}${quantity(value.toFixed(decimals), unit)}`;
     });
-  });
-  const options = {
-    height: 170,
-    padding: [0, 14, 0, 0],
-    cursor: { y: false, points: { show: false } },
-    axes: [TIME_AXIS, valueAxis()],
-    scales: { y: { range: (plot, least, most) => [Math.min(least, 0), most + Math.max(0.3 * (most - least), 1)] } },
-    series: [{}, line(SIGNAL)],
-    hooks: { drawClear: [backdrop], draw: [alertMarks(alarms)] },
   };
-  return Plot.of("Height, modes and alarms over time", options, [times_s, height_m]);
+  const series = lines.map(({ colour, dashed, width = 1.6, ...more }) => ({
+    stroke: colour,
+    width,
+    dash: dashed ? [5 * uPlot.pxRatio, 3 * uPlot.pxRatio] : undefined,
+    points: { show: false },
+    ...more,
+  }));
+  const options = {
+    height,
+    padding: bare ? [2, 0, 2, 0] : [8, 16, 0, 0],
+    axes: bare ? [{ show: false }, { show: false }] : [timeTicks(axis), valueTicks(unit)],
+    scales: { y: { range: (plot, least, most) => (range || padded)(least ?? 0, most ?? 1) } },
+    series: [{}, ...series],
+    hooks: { drawClear: under, draw: over },
+  };
+  const plot = Plot.of({ label, axis, options, data, extent, read });
+  plot.dataset.unit = unit;
+  return plot;
+}
+
+function padded(least, most) {
+  const margin = 0.08 * (most - least) || Math.abs(most) / 100 || 1;
+  return [least - margin, most + margin];
+}
+
+// A score under its threshold.
+function scoreTrace(name, axis, extent) {
+  return linePlot({
+    label: `${name}: score over time`,
+    axis,
+    extent,
+    unit: "× threshold",
+    data: [[], []],
+    lines: [{ colour: INK, fill: "#10151c1c" }],
+    height: 44,
+    range: (least, most) => [0, Math.max(1.25, most)],
+    under: [limitMarks([1], "#59636f")],
+    bare: true,
+  });
+}
+
+function figure(title, unit, plot, lines = []) {
+  const sample = ({ colour, dashed }) => {
+    const node = el(dashed ? "i.line.dashed" : "i.line");
+    node.style.color = colour;
+    return node;
+  };
+  const key = lines.length > 1 && el("span.legend", lines.map((line) => el("span", sample(line), breakable(line.name))));
+  return el("figure", el("figcaption", el("span", breakable(title), el("small", unit === "°" ? "degrees" : unit)), key), plot);
 }

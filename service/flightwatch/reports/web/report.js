@@ -1,114 +1,109 @@
 // The report. With several flights it opens on their table, and the address's fragment picks one.
 
-const report = JSON.parse(document.getElementById("data").textContent);
+const STEP_ZOOM_S = 6;
 const page = el("");
+const flights = [...document.querySelectorAll("script.row")]
+  .map((node) => ({ ...JSON.parse(node.textContent), details: node.nextElementSibling }))
+  .map((flight) => ({ ...flight, state: flight.state === "not_watching" ? "not_watched" : flight.state }))
+  .sort((one, other) => WORST_FIRST.indexOf(one.state) - WORST_FIRST.indexOf(other.state) || (other.peak || 0) - (one.peak || 0))
+  .map((flight, index) => ({ ...flight, number: index + 1 }));
+const fleet = (flights.length > 1 || ABOUT.skipped.length > 0) && new FleetTable(flights);
 
-function shownState(flight) {
-  return flight.state === "not_watching" ? "not_watched" : flight.state;
+function storyList(story, axis) {
+  const step = ({ time_s, kind, title, detail }) => {
+    const zoom = () => axis.zoomTo([time_s - STEP_ZOOM_S, time_s + STEP_ZOOM_S]);
+    return el(`li.${kind}`, button(seconds(time_s), zoom), el("", el("strong", title), " ", detail));
+  };
+  return el("ol.card.story", story.map(step));
 }
 
-function link(fragment, words) {
-  return Object.assign(el("a", words), { href: `#${fragment}` });
+function coverageState(watch, shortfall) {
+  if (!shortfall) return "watched";
+  if (shortfall.share > 0) return "partial";
+  return watch.state === "watched" ? "not_watched" : watch.state;
 }
 
-function table(headings, rows) {
-  const row = (tag, cells) => el("tr", cells.map((cell) => el(tag, cell)));
-  return el(".scroll", el("table", el("thead", row("th", headings)), el("tbody", rows.map((cells) => row("td", cells)))));
+function percent(share) {
+  return `${Math.floor(100 * share)} %`;
 }
 
-function unwatched(flight) {
-  const gaps = Object.entries(flight.coverage || {}).filter(([, watch]) => watch.applies);
-  return gaps.filter(([, watch]) => !["watched", "degraded"].includes(watch.state)).map(([name]) => subsystemName(name));
-}
-
-function flightTable() {
-  const counts = new Map();
-  for (const state of report.flights.map(shownState)) counts.set(state, (counts.get(state) || 0) + 1);
-  const rows = report.flights.map((flight, index) => {
-    const alarms = flight.alerts.filter(isAlarm);
-    return [
-      badge(shownState(flight)),
-      link(index + 1, flight.file),
-      flight.vehicle,
-      flight.coverage && el("span.time", duration(flight.airborne_s)),
-      alarms.length && el("span.time", seconds(alarms[0].raised_s)),
-      flight.summary,
-      unwatched(flight).join(", "),
-    ];
-  });
-  return [
-    el("header", masthead("Report", `${report.flights.length} flights`)),
-    el(
-      "main",
-      el(".counts", [...counts].map(([state, count]) => el("", el("b", `${count}`), badge(state)))),
-      section("Flights", "worst first", table(["State", "File", "Vehicle", "Airborne", "First alarm", "Finding", "Not watched"], rows)),
-    ),
-  ];
-}
-
-function subsystemTile(flight, name, watch) {
-  const tile = new Tile(name);
-  const state = subsystemState(name, watch, flight.alerts);
-  const scores = flight.scores[name];
-  const peaks = [...scores, ...alarmsOf(name, flight.alerts).map((alert) => alert.score)];
-  const judged = flight.airborne_s > 0 && !["absent", "not_watched", "muted"].includes(state);
-  const peak = judged ? peaks.reduce((most, score) => Math.max(most, score), 0) : null;
-  tile.show(flight.airborne_s > 0 || state === "absent" ? state : "not_watched", peak, "", flight.times_s, scores);
+function subsystemTile(flight, details, plots, name) {
+  const [watch, shortfall, scores] = [details.coverage[name], details.shortfalls[name], details.scores[name]];
+  const covered = !watch.applies ? "absent" : flight.flight_s ? coverageState(watch, shortfall) : "not_watched";
+  const state = alarmState(name, details.alerts) || covered;
+  const isScored = scores.some((score) => score !== null) && !["absent", "not_watched", "muted"].includes(state);
+  const tile = new Tile(name, plots.axis, plots.extent);
+  const reason = shortfall?.share ? `Watched for ${percent(shortfall.share)} of the flight` : sentence(shortfall?.watch.reason || "");
+  tile.show({ state, score: isScored ? largest(scores) : null, reason, data: plots.scores(scores), sensitivity: ABOUT.sensitivity });
   return tile.node;
 }
 
-function alertCard(alert, open) {
-  const card = el(`details.alert.${alert.severity}`, el("summary", alertSummary(alert, "open to the end")), el(".evidence", evidenceView(alert)));
-  return Object.assign(card, { open });
+function alertCard(alert, axis, open) {
+  const summary = el("summary", alertSummary(alert, "not known to be over"));
+  return Object.assign(el(`details.alert.${alert.severity}`, summary, el(".evidence", evidenceView(alert, axis))), { open });
 }
 
-function coverageGaps(flight) {
-  const rows = [];
-  for (const [name, watch] of Object.entries(flight.coverage)) {
-    const share = flight.airborne_s && Math.min((flight.watched_s[name] || 0) / flight.airborne_s, 1);
-    if (!watch.applies || (watch.state === "watched" && share >= 0.95)) continue;
-    const reason = watch.reason || (flight.airborne_s ? "its data was missing, or still settling, for part of the flight" : "there was no flight");
-    const state = ["muted", "not_watched"].includes(watch.state) ? watch.state : share ? "degraded" : "not_watched";
-    rows.push([subsystemName(name), badge(state), `${Math.round(100 * share)} %`, reason, watch.lacking.join(", ")]);
-  }
-  if (!rows.length) return el("p.card", "Nothing: every subsystem that this vehicle has was watched.");
-  return table(["Subsystem", "State", "Of the time in the air", "Why", "Lacking"], rows);
+function shortfallTable(flight, { coverage, shortfalls }) {
+  if (!flight.flight_s) return el("p.card", "Everything: there was no flight.");
+  const rows = Object.entries(shortfalls).map(([name, shortfall]) => [
+    subsystemName(name),
+    badge(coverageState(coverage[name], shortfall)),
+    percent(shortfall.share),
+    sentence(shortfall.watch.reason),
+    sentence(shortfall.watch.remedy) || (shortfall.watch.lacking.length && "Run flightwatch inspect, which says what to log"),
+  ]);
+  if (!rows.length) return el("p.card", "Every subsystem that this vehicle has was watched for the flight that was recorded.");
+  return table(["Subsystem", "State", "Watched for", "Why", "Remedy"], rows);
 }
 
-function flightDetails(flight) {
-  const alarmsFirst = [...flight.alerts].sort((one, other) => isAlarm(other) - isAlarm(one));
-  const cards = alarmsFirst.map((alert, index) => alertCard(alert, index === 0 && isAlarm(alert)));
-  const tiles = Object.entries(flight.coverage).map(([name, watch]) => subsystemTile(flight, name, watch));
-  const warnings = flight.autopilot_warnings.map(([time, text]) => [seconds(time), text]);
-  const key = legend(["measured", "height, m"], ["airborne", "airborne"], ["alarm", "alarm"], ["onset", "onset"], ["raised", "raised"]);
+function flightDetails(flight, details) {
+  const plots = new FlightPlots(details);
+  const rank = (alert) => 2 * (isAlarm(alert) && alert.raised_s === flight.alarm_s) + isAlarm(alert);
+  const alerts = [...details.alerts].sort((one, other) => rank(other) - rank(one));
+  const cards = alerts.map((alert, index) => alertCard(alert, plots.axis, index === 0 && isAlarm(alert)));
+  const tiles = Object.keys(details.coverage).map((name) => subsystemTile(flight, details, plots, name));
+  const network = new WindowScore(plots.axis, plots.extent);
+  network.show(largest(details.window_scores, null), details.windows_scored, plots.scores(details.window_scores));
+  const warnings = details.autopilot_warnings.map(({ text, first_s, last_s, count }) => [
+    el("span.time", seconds(first_s)),
+    text,
+    count > 1 && `${count} times, until ${seconds(last_s)}`,
+  ]);
+  const whole = [...details.panels.map((panel) => plots.panel(panel)), details.ground_track && plots.groundTrack()].filter(Boolean);
   return el(
-    "main",
-    flight.times_s.length > 1 && section("Timeline", "drag to zoom; double-click to go back", el(".card", timelinePlot(flight), key)),
+    plots.alarms.length ? "main.alarmed" : "main",
     el(
       ".columns",
-      section("Subsystems", "peak score; dashes mark the threshold", el(".tiles", tiles)),
+      details.story.length && section("What happened", "", storyList(details.story, plots.axis)),
+      details.times_s.length > 1 && section("Timeline", PLOT_HELP, plots.timeline()),
+    ),
+    el(
+      ".columns.judged",
+      section("Subsystems", "peak score; dashes mark the threshold", el(".tiles", tiles), network.node),
       section("Alerts", "", el(".alerts", cards)),
     ),
-    section("What could not be watched", "", coverageGaps(flight)),
-    warnings.length && section("The autopilot's own warnings", "", table(["Time", "Text"], warnings)),
+    whole.length && section("The whole flight", "", el(".card.figures", whole)),
+    section("What could not be watched", "", shortfallTable(flight, details)),
+    warnings.length && section("The autopilot's own warnings", "", table(["Time", "Text", "Repeated"], warnings)),
   );
 }
 
 function flightPage(flight) {
+  const details = JSON.parse(flight.details.textContent);
   const banner = el(".banner");
-  showBanner(banner, shownState(flight), flight.summary);
-  const back = report.flights.length > 1 && link("", "‹ All flights");
-  const airborne = flight.coverage && `${duration(flight.airborne_s)} airborne`;
-  return [el("header", masthead(back, flight.file, flight.vehicle, flight.firmware, airborne)), banner, flight.coverage ? flightDetails(flight) : ""];
+  showBanner(banner, flight);
+  const facts = details ? [flight.vehicle, flight.firmware, flight.started_utc && date(flight.started_utc), `${duration(flight.flight_s)} airborne`] : [];
+  return [el("header", masthead(fleet && link("#", "‹ All flights"), flight.file, ...facts)), banner, details ? flightDetails(flight, details) : ""];
 }
 
 function draw() {
-  const flight = report.flights[report.flights.length === 1 ? 0 : location.hash.slice(1) - 1];
-  document.title = `${flight ? flight.file : `${report.flights.length} flights`} · flightwatch`;
-  page.replaceChildren(...(flight ? flightPage(flight) : flightTable()));
+  const flight = flights[fleet ? location.hash.slice(1) - 1 : 0];
+  document.title = `${flight ? flight.file : `${flights.length} flights`} · flightwatch`;
+  showAll.click();
+  page.replaceChildren(...(flight ? flightPage(flight) : fleet.nodes));
   scrollTo(0, 0);
 }
 
-document.body.append(page, el("footer", `Times count from the start of each recording · flightwatch ${report.version}`));
+document.body.append(page, writtenFooter("Times count from the start of each recording"));
 addEventListener("hashchange", draw);
 draw();

@@ -1,14 +1,20 @@
-// The parts that the page and the report have in common.
-
-const SIGNAL_PLOTS = 4;
+// The parts that the page and the reports have in common.
 
 function masthead(...facts) {
-  return [el("span.brand", "flightwatch"), ...facts.filter(Boolean).map((fact) => el("span.fact", fact))];
+  return [el("span.brand", "flightwatch"), ...facts.filter(Boolean).map((fact) => el("span.fact", fact.nodeType ? fact : breakable(fact)))];
 }
 
-function showBanner(banner, state, summary) {
+function showBanner(banner, { state, summary, action = "", notes = [] }) {
   banner.className = `banner ${state}`;
-  fill(banner, `${state} ${summary}`, () => [icon(state), el("", el("h1", STATES[state][0]), el("p", summary))]);
+  fill(banner, `${state} ${summary} ${action} ${notes}`, () => [
+    icon(state),
+    el(
+      "",
+      el(".headline", el("h1", STATES[state][0]), action && el(".action", sentence(action))),
+      el("p", summary),
+      notes.length && el("ul", notes.map((note) => el("li", note))),
+    ),
+  ]);
 }
 
 function section(title, note, ...children) {
@@ -16,77 +22,73 @@ function section(title, note, ...children) {
 }
 
 function legend(...entries) {
-  return el(".legend", entries.map(([sample, words]) => el("span", el(`i.${sample}`), words)));
+  return el(".legend", entries.filter(Boolean).map(([sample, words]) => el(sample === "none" ? "span.help" : "span", el(`i.${sample}`), words)));
+}
+
+// On a phone each row becomes a card, in which a cell carries its column's name.
+function table(headings, ...bodies) {
+  const cell = (content, column) => {
+    const node = el("td", content && el("", content));
+    node.dataset.heading = headings[column].textContent ?? headings[column];
+    return node;
+  };
+  const row = (cells) => (cells.nodeType ? cells : el("tr", cells.map(cell)));
+  const head = el("thead", el("tr", headings.map((heading) => el("th", heading))));
+  return el(".scroll", el("table", head, bodies.map((rows) => el("tbody", rows.map(row)))));
+}
+
+function writtenFooter(...notes) {
+  return el("footer", [...notes, `Written ${date(ABOUT.written_utc)} by flightwatch ${ABOUT.version}`].join(" · "));
 }
 
 function alarmsOf(name, alerts) {
   return alerts.filter((alert) => isAlarm(alert) && alert.subsystem === name);
 }
 
-// A subsystem is as bad as its worst alarm, and otherwise only as good as its coverage.
-function subsystemState(name, watch, alerts) {
+function alarmState(name, alerts) {
   const severities = alarmsOf(name, alerts).map((alert) => alert.severity);
-  const alarm = ["critical", "warning"].find((severity) => severities.includes(severity));
-  return alarm || (watch.applies ? watch.state : "absent");
+  return ["critical", "warning"].find((severity) => severities.includes(severity));
+}
+
+function whyAndRemedy({ reason, remedy }) {
+  return [reason, remedy].filter(Boolean).map(sentence).join(". ");
 }
 
 class Tile {
-  constructor(name, span) {
-    this.name = subsystemName(name);
+  constructor(name, axis, extent) {
+    this.subsystem = name;
     this.head = el(".head");
-    this.trace = scoreTrace(this.name, [[], []], span);
+    this.trace = scoreTrace(subsystemName(name), axis, extent);
     this.reason = el("p.reason");
     this.node = el(".tile", this.head, this.trace, this.reason);
     this.node.dataset.subsystem = name;
   }
 
-  show(judged, score, reason, times, scores) {
+  show({ state: judged, score, reason, data, sensitivity }) {
     // Over the threshold with no alarm of its own: a passing spike, or the effect of another fault.
-    const state = score >= 1 && ["watched", "degraded"].includes(judged) ? "disturbed" : judged;
+    const state = score >= 1 && judged === "watched" ? "disturbed" : judged;
     const figure = score === null ? "" : score.toFixed(score < 100 ? 1 : 0);
+    const factor = sensitivity[this.subsystem] ?? 1;
     this.node.className = `tile ${state}`;
-    fill(this.head, `${state} ${figure}`, () => [el("h3", this.name), el("span.score", figure), badge(state)]);
-    this.reason.textContent = state === "absent" ? "" : reason;
+    fill(this.head, `${state} ${figure}`, () => [el("h3", subsystemName(this.subsystem)), el("span.score", figure), badge(state)]);
+    this.reason.textContent = state === "absent" ? "" : [reason, factor !== 1 && `Sensitivity ×${factor}`].filter(Boolean).join(". ");
     this.trace.hidden = score === null;
-    this.trace.show([times, scores]);
+    this.trace.show(data);
   }
 }
 
-function alertSummary(alert, stillOpen) {
-  const [headline, ...reason] = alert.message.split(": ");
-  const facts = [
-    subsystemName(alert.subsystem),
-    alert.kind.replaceAll("_", " "),
-    `onset ${seconds(alert.onset_s)}`,
-    `raised ${seconds(alert.raised_s)}`,
-    alert.ended_s === null ? stillOpen : `ended ${seconds(alert.ended_s)}`,
-    isAlarm(alert) && `peak ${alert.score.toFixed(1)}`,
-    alert.raised_utc && `${alert.raised_utc.slice(0, 19).replace("T", " ")} UTC`,
-  ];
-  return [
-    el(".title", badge(alert.severity), el("strong", headline), el("span", reason.join(": "))),
-    el(".facts", facts.filter(Boolean).map((fact) => el("span", fact))),
-  ];
-}
-
-function evidenceView(alert) {
-  const { evidence } = alert;
-  const suspects = alert.channels.length && el("p.suspects", "Most suspect first: ", alert.channels.map((name) => el("code", name)));
-  if (!evidence?.channels.length || evidence.times_s.length < 2) {
-    return [suspects, el("p.quiet", "This alert has no plots.")].filter(Boolean);
+// The autoencoder watches every subsystem at once, so it has a card of its own under theirs.
+class WindowScore {
+  constructor(axis, extent) {
+    [this.figure, this.note] = [el("span.score"), el("p.reason")];
+    this.trace = scoreTrace("Autoencoder", axis, extent);
+    this.node = el(".card.window-score", el(".head", el("h3", "Autoencoder"), this.figure), this.trace, this.note);
   }
-  const figure = (title, note, plot) => el("figure", el("figcaption", title, note && el("small", note)), plot);
-  const signals = evidence.channels
-    .slice(0, SIGNAL_PLOTS)
-    .map((name, row) => figure(name, evidence.units[row], signalPlot(alert, row)));
-  return [
-    suspects,
-    el(".figures", signals),
-    el(
-      ".figures",
-      figure("Loss matrix", "darker is less expected", matrixPlot("Loss matrix", alert, evidence.loss, LOSS_RAMP)),
-      figure("Edges", "where the loss changes", matrixPlot("Edges", alert, evidence.edges, EDGE_RAMP)),
-    ),
-    legend(["measured", "measured"], ["expected", "reconstruction"], ["onset", "onset"], ["raised", "raised"]),
-  ].filter(Boolean);
+
+  show(score, windows, data) {
+    this.figure.textContent = score === null ? "" : score.toFixed(1);
+    this.note.textContent = windows ? `${windows} windows scored` : "No window scored";
+    this.trace.hidden = score === null;
+    this.trace.show(data);
+  }
 }

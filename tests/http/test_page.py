@@ -1,76 +1,39 @@
-"""The page and the report in headless Chromium."""
+"""The live page, in headless Chromium."""
 
 import re
+import shutil
 import subprocess
 import sys
 import time
-from collections import Counter
+from contextlib import ExitStack
 
 import pytest
 
-from flightwatch.archive import FileResult
+from flightwatch.config import Config
 from flightwatch.decision.status import Watch
-from flightwatch.history import History, Moment
 from flightwatch.http.server import serve
 from flightwatch.http.state import LinkStats
-from flightwatch.replay import Replay
-from flightwatch.reports.report import write_report
 from flightwatch.telemetry.streams import STREAMS, SUBSYSTEMS
+from flightwatch_models import DEMO_FLIGHT
+from tests.http.layout import on_a_phone, spoilt
 from tests.http.support import (
     MARKUP,
     PATIENCE_S,
-    alert,
+    WATCHED,
     closed,
     evidence,
     fly,
     opened,
     post,
-    program,
-    status,
 )
 
-playwright = pytest.importorskip("playwright.sync_api")
-expect = playwright.expect
-expect.set_options(timeout=PATIENCE_S * 1000)
+expect = pytest.importorskip("playwright.sync_api").expect
 
 TOKEN = "a-token-for-the-whole-fleet"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    offline = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    chromium = program("chromium")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium, args=offline)
-
-
-@pytest.fixture
-def page(browser):
-    """A test fails if a script throws, or if anything is asked of another machine."""
-    page, errors, requests = browser.new_page(), [], []
-    page.on("pageerror", lambda error: errors.append(error))
-    page.on("request", lambda request: requests.append(request.url))
-    yield page
-    page.close()
-    assert not errors
-    assert all(url.startswith(("http://127.0.0.1:", "file:", "data:")) for url in requests)
-
-
 def tile(page, name):
     return page.locator(f"[data-subsystem={name}] .badge")
-
-
-def flight(*alerts, watched=True, channel="output.1"):
-    coverage = status().subsystems if watched else {"imu": Watch("not_watched", 0.0, ("gyro",), "no gyro")}
-    timeline = [Moment(float(t), True, "AUTO", 10.0 + t, {"propulsion": t / 9}) for t in range(9)]
-    history = History(
-        timeline=timeline,
-        flights=[(0.0, 8.0)],
-        airborne_s=8.0,
-        watched_s=Counter(dict.fromkeys(coverage, 8 * watched)),
-        coverage=coverage,
-    )
-    return Replay("kestrel", status(), history, list(alerts), {each.id: evidence(channel) for each in alerts})
 
 
 def test_the_demo_goes_from_healthy_to_the_motor_alert_to_connection_lost(page):
@@ -154,27 +117,71 @@ def test_the_page_takes_under_5_kb_a_second(page, service):
     assert sum(size for *_, size in asked[1:]) / (asked[-1][0] - start) < 5000
 
 
-def test_a_report_of_many_opens_on_the_worst_and_shows_markup_as_text(page, tmp_path):
-    outcomes = [
-        FileResult("healthy", [flight()]),
-        FileResult("blind", [flight(watched=False)]),
-        FileResult("broken", error="broken: it is empty"),
-        FileResult("mild", [flight(alert(score=1.1))]),
-        FileResult("strong", [flight(alert(score=9.0))]),
-        FileResult(MARKUP, [flight(alert(severity="critical", channels=(MARKUP,)), channel=MARKUP)]),
-    ]
-    write_report(tmp_path / "report.html", outcomes)
-    page.goto((tmp_path / "report.html").as_uri())
-    expect(page.locator("td a")).to_have_text([MARKUP, "strong", "mild", "broken", "blind", "healthy"])
-    page.locator("td a").first.click()
-    expect(page.locator("h1")).to_have_text("Critical")
-    expect(page.locator(".alert code")).to_have_text(MARKUP)
-    expect(page.locator("figcaption").first).to_contain_text(MARKUP)
-    for plot in ("Height, modes and alarms over time", "Loss matrix", "Edges"):
-        expect(page.locator(f"[aria-label='{plot}'] canvas")).to_be_visible()
-    expect(page.locator("tr", has_text="Compass")).to_contain_text("no mag")
-    assert page.locator("img").count() == 0
-    for name, state in (("blind", "Not watched"), ("broken", "Unreadable")):
-        page.get_by_text("All flights").click()
-        page.get_by_role("link", name=name).click()
-        expect(page.locator("h1")).to_have_text(state)
+def test_tiles_show_readiness_remedies_muting_and_sensitivity(page, service):
+    service.config = Config(muted=frozenset({"mag.x"}), sensitivity={"imu": 2.0})
+    fly(service, subsystems=WATCHED, airborne=False)
+    on_a_phone(page)
+    with serve(service, ("127.0.0.1", 0)) as url:
+        page.goto(url)
+        expect(page.locator("h1")).to_have_text("Ready")
+        expect(page.locator(".tile .badge")).to_have_text(["Ready", "Ready"])
+        expect(page.locator(".banner li")).to_contain_text(["Muted: mag.x", "Sensitivity changed: IMU"])
+        slow = Watch("degraded", 0.0, ("gyro",), "the gyro is too slow", remedy="raise its rate")
+        fly(service, subsystems=WATCHED | {"imu": slow}, time_s=11.0, windows_scored=7, window_score=0.4)
+        expect(page.locator("h1")).to_have_text("Partly watched")
+        expect(page.locator("[data-subsystem=imu]")).to_contain_text("too slow. Raise its rate. Sensitivity")
+        expect(page.locator(".window-score")).to_contain_text("0.47 windows scored")
+        assert not spoilt(page)
+    expect(page.locator("h1")).to_have_text("Connection lost")
+    expect(page.locator(".score")).to_have_text(["", "", ""])
+    assert not spoilt(page)
+
+
+def test_alerts_are_grouped_by_flight_and_on_a_phone_the_alarm_comes_first(page, service):
+    fly(service)
+    post(
+        service,
+        closed("a", raised_utc="2026-03-01T10:00:01.500Z"),
+        closed("b", raised_utc="2026-03-01T10:00:08.000Z", raised_s=8.0),
+        closed("the next day", raised_utc="2026-03-02T09:00:00.000Z", raised_s=8.5),
+        opened("now", flight=2, raised_s=400.0, action="land soon"),
+    )
+    on_a_phone(page)
+    with serve(service, ("127.0.0.1", 0)) as url:
+        page.goto(url)
+        expect(page.locator("h3.flight")).to_have_text(
+            ["Flight 2no GPS time", "Flight 12026-03-02 09:00 UTC", "Flight 12026-03-01 10:00 UTC"]
+        )
+        expect(page.locator(".banner .action")).to_have_text("Land soon")
+        expect(page.locator("main")).to_have_class("alarmed")
+        assert page.locator(".active").bounding_box()["y"] < page.locator(".tile").first.bounding_box()["y"]
+        assert not spoilt(page)
+
+
+def test_each_recording_has_a_download_and_a_report(page, service):
+    service.recordings.mkdir()
+    shutil.copy(DEMO_FLIGHT, service.recordings / "00001-20260301T100000Z-alarm.tlog")
+    fly(service)
+    with serve(service, ("127.0.0.1", 0)) as url:
+        page.goto(url)
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Download").click()
+        assert download.value.path().read_bytes() == DEMO_FLIGHT.read_bytes()
+        with page.expect_popup(timeout=PATIENCE_S * 1000) as report:
+            page.get_by_role("link", name="Report").click()
+        expect(report.value.locator(".story")).to_contain_text("Alarm")
+
+
+def test_a_visitor_is_asked_for_the_token_and_two_services_keep_their_own(page, service, tmp_path):
+    tokens = {tmp_path / "one": "a+token/with+plus=signs", tmp_path / "other": TOKEN}
+    with ExitStack() as stack:
+        urls = []
+        for path, token in tokens.items():
+            path.write_text(token)
+            urls.append(stack.enter_context(serve(service, ("127.0.0.1", 0), path)))
+            page.goto(urls[-1])
+            for typed, heading in (("wrong", "That token was refused"), (token, "Not watching")):
+                page.get_by_label("Access token").fill(typed)
+                page.get_by_role("button", name="Open").click()
+                expect(page.locator("h1")).to_have_text(heading)
+        assert [page.goto(url).status for url in urls] == [200, 200]
