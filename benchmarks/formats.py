@@ -27,7 +27,7 @@ from flightwatch.sources.mavlink.frames import TLOG_STAMP_BYTES, FrameDecoder
 from flightwatch.sources.mavlink.translate import WANTED
 from flightwatch.sources.px4.topics import Px4Topics
 from flightwatch.sources.recordings import read_recording
-from flightwatch.sources.ros.decoding import decoder
+from flightwatch.sources.ros import definitions
 from flightwatch.sources.ros.topics import assign_topics
 from tests.sources.writers import WRITERS
 
@@ -80,7 +80,7 @@ def _replay_row(name: str, paths: list[Path], library: str, read: Callable[[Path
     bundle, config = load_bundle(None), Config()
 
     def whole(path: Path) -> None:
-        decoder.cache_clear()
+        definitions._embedded.cache_clear()
         replay(path, bundle, config)
 
     def costs(path: Path) -> NDArray[np.float64]:
@@ -99,8 +99,9 @@ def _replay_row(name: str, paths: list[Path], library: str, read: Callable[[Path
 
 def _decode(path: Path) -> None:
     frames = FrameDecoder(WANTED, prefix=TLOG_STAMP_BYTES)
-    for chunk in read_chunks(path, lambda _: None):
-        frames.decode(chunk, last=not chunk)
+    with path.open("rb") as file:
+        for chunk in read_chunks(file, lambda _: None):
+            frames.decode(chunk, last=not chunk)
 
 
 def _recv_match(path: Path) -> None:

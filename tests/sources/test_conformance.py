@@ -124,8 +124,7 @@ def test_progress_rises(recording):
 @pytest.mark.parametrize("source", WRITERS)
 def test_memory_does_not_grow_with_length(source, tmp_path, monkeypatch):
     monkeypatch.setattr("flightwatch.sources.files._CHUNK_BYTES", 4096)
-    monkeypatch.setattr("flightwatch.sources.ros.bags._MESSAGES_PER_BATCH", 64)
-    monkeypatch.setattr("flightwatch.sources.ros.bags._FRAMES_PER_BATCH", 64)
+    monkeypatch.setattr("flightwatch.sources.ros.db3.MESSAGES_AT_ONCE", 64)
     monkeypatch.setattr("flightwatch.sources.table.reader._ROWS_PER_BATCH", 32)
 
     def peak(seconds):

@@ -19,7 +19,7 @@ def write(tmp_path):
 
 
 def from_start(samples):
-    return [(round(time - samples[0][0], 3), name, values) for time, name, values in samples]
+    return [(round(time - samples[0][0], 3), name, values) for time, name, values in samples if name != "utc"]
 
 
 @pytest.mark.parametrize(

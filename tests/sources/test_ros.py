@@ -1,5 +1,6 @@
 import sqlite3
 import struct
+from collections import Counter
 from contextlib import closing
 from types import SimpleNamespace as Message
 
@@ -121,8 +122,9 @@ def test_each_namespace_is_a_vehicle(tmp_path):
         [*ros.mavros(0.2, "uav1/mavros"), *ros.mavros(0.2, "/uav2")], key=lambda message: message[0]
     )
     ros.write_ros1(tmp_path / "a.bag", both)
-    batches = [batch for batch in read_recording(tmp_path / "a.bag", Config()) if batch.samples]
-    assert {b.vehicle: len(by_stream(b.samples)["accel"]) for b in batches} == {"uav1": 10, "uav2": 10}
+    batches = read_recording(tmp_path / "a.bag", Config())
+    accels = Counter(batch.vehicle for batch in batches for sample in batch.samples if sample[1] == "accel")
+    assert accels == {"uav1": 10, "uav2": 10}
 
 
 def test_a_cameras_imu_is_not_a_vehicle():

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from flightwatch.telemetry.streams import STREAMS
+from flightwatch.telemetry.streams import BATTERIES, STREAMS
 
 
 class Sources(NamedTuple):
@@ -23,7 +23,7 @@ _TARGET = Sources(
     "setpoint_raw/target_attitude or nav_controller_output/output",
 )  # fmt: skip
 _ERRORS = Sources("NAV_CONTROLLER_OUTPUT at 10 Hz", "tecs_status", "NTUN", "nav_controller_output/output")
-_BATTERY = Sources("SYS_STATUS at 2 Hz", "battery_status", "BAT", "battery")
+_BATTERY = Sources("BATTERY_STATUS or SYS_STATUS at 2 Hz", "battery_status", "BAT", "battery")
 _ESC = Sources("ESC_TELEMETRY_1_TO_4 or ESC_STATUS at 10 Hz", "esc_status", "ESC", "esc_telemetry/telemetry")
 
 SOURCES: dict[str, Sources] = {
@@ -39,8 +39,8 @@ SOURCES: dict[str, Sources] = {
     "gps_velocity": _GPS._replace(mavros="global_position/raw/gps_vel"),
     "gps_quality": _GPS._replace(mavros="gpsstatus/gps1/raw"),
     "vibration": Sources("VIBRATION at 5 Hz", "vehicle_imu_status", "VIBE", "vibration/raw/vibration"),
-    "voltage": _BATTERY,
-    "current": _BATTERY,
+    **{f"{quantity}{pack}": _BATTERY for quantity in ("voltage", "current") for pack in BATTERIES},
+    "innovation": Sources("EKF_STATUS_REPORT or ESTIMATOR_STATUS at 2 Hz", "estimator_status", "XKF4", ""),
     "esc_speed": _ESC,
     "esc_current": _ESC,
     "esc_temperature": _ESC,
@@ -57,7 +57,12 @@ SOURCES: dict[str, Sources] = {
     "airspeed_error": _ERRORS,
     "height_error": _ERRORS,
     "throttle": Sources("VFR_HUD at 10 Hz", "vehicle_rates_setpoint", "CTUN", "vfr_hud"),
-    "output": Sources("SERVO_OUTPUT_RAW at 25 Hz", "actuator_motors or actuator_outputs", "RCOU", "rc/out"),
+    "output": Sources(
+        "SERVO_OUTPUT_RAW at 25 Hz (for PX4's AUX outputs, SERVO_OUTPUT_RAW_1 too)",
+        "actuator_motors or actuator_outputs",
+        "RCOU",
+        "rc/out",
+    ),
     "armed": Sources("HEARTBEAT", "vehicle_status", "ARM", "state"),
     "airborne": Sources("EXTENDED_SYS_STATE at 2 Hz", "vehicle_land_detected", "EV", "extended_state"),
 }

@@ -7,12 +7,12 @@ import gzip
 import json
 import zlib
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from flightwatch.config import Config
 from flightwatch.errors import SourceError
-from flightwatch.sources.files import Progress
+from flightwatch.sources.compression import check_growth
+from flightwatch.sources.files import Progress, length_of
 from flightwatch.telemetry.samples import (
     FACTS,
     MOTOR_PLACE,
@@ -41,22 +41,22 @@ def pack(lines: bytes) -> bytes:
     return gzip.compress(lines, 1, mtime=0)
 
 
-def read_recorded(path: Path, config: Config, progress: Progress) -> Iterator[Batch]:
+def read_recorded(file: BinaryIO, config: Config, progress: Progress) -> Iterator[Batch]:
     """A file that a power cut tore is read as far as it goes."""
-    size, batches = path.stat().st_size, 0
-    with path.open("rb") as file:
-        if (header := file.readline(len(HEADER) + 8)) != HEADER:
-            version = header.removeprefix(MAGIC).strip().decode("ascii", "replace")
-            raise SourceError(f"it has format {version!r}, and this flightwatch reads {FORMAT_VERSION}")
-        lines = gzip.GzipFile(fileobj=file)
-        try:
-            while line := lines.readline(_LONGEST_LINE_BYTES):
-                vehicle, samples = json.loads(line)
-                yield Batch(str(vehicle), [_checked(*sample) for sample in samples])
-                batches += 1
-                progress(file.tell() / size)
-        except (EOFError, gzip.BadGzipFile, zlib.error, ValueError, TypeError, OverflowError, RecursionError):
-            pass
+    size, batches = length_of(file), 0
+    if (header := file.readline(len(HEADER) + 8)) != HEADER:
+        version = header.removeprefix(MAGIC).strip().decode("ascii", "replace")
+        raise SourceError(f"it has format {version!r}, and this flightwatch reads {FORMAT_VERSION}")
+    lines = gzip.GzipFile(fileobj=file, mode="rb")
+    try:
+        while line := lines.readline(_LONGEST_LINE_BYTES):
+            check_growth(lines.tell(), file.tell())
+            vehicle, samples = json.loads(line)
+            yield Batch(str(vehicle), [_checked(*sample) for sample in samples])
+            batches += 1
+            progress(file.tell() / size)
+    except (EOFError, gzip.BadGzipFile, zlib.error, ValueError, TypeError, OverflowError, RecursionError):
+        pass
     if not batches:
         raise SourceError("it is damaged, and holds no sample")
 

@@ -7,7 +7,7 @@ reference in the tests.
 import struct
 from collections.abc import Iterator, Sequence
 from operator import mul
-from pathlib import Path
+from typing import BinaryIO
 
 from flightwatch.config import Config
 from flightwatch.sources.dataflash.translate import Getter, RowFormat, RowTranslator
@@ -29,14 +29,14 @@ _FACTORS = {"c": 0.01, "C": 0.01, "e": 0.01, "E": 0.01, "L": 1e-7}
 _PADDING = (b"\xff\xff", b"\0\0")
 
 
-def read_binary_dataflash(path: Path, config: Config, progress: Progress) -> Iterator[Batch]:
+def read_binary_dataflash(file: BinaryIO, config: Config, progress: Progress) -> Iterator[Batch]:
     translator = RowTranslator(config)
     translate = translator.row
     lengths = [0] * 256
     lengths[_FMT_TYPE] = _HEADER_BYTES + _FMT.size
     formats: list[RowFormat | None] = [None] * 256
     data, at = b"", 0
-    for chunk in read_chunks(path, progress):
+    for chunk in read_chunks(file, progress):
         data, at = data[at:] + chunk, 0
         size = len(data)
         stop = size - (_LONGEST_ROW + _HEADER_BYTES if chunk else _HEADER_BYTES)

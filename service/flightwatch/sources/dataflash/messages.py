@@ -65,6 +65,7 @@ class DataFlashMessages:
             Rule("airspeed", "ARSP", "Airspeed", scaled("airspeed")),
             Rule("pitot", "ARSP", "DiffPress", scaled("pitot")),
             Rule("gps", "GPS", fix, _gps),
+            Rule("gps", "GPS", "Status NSats HDop Lat Lng Alt Spd GCrs", _gps_with_no_date),
             Rule("vibration", "VIBE", "VibeX VibeY VibeZ", scaled("vibration")),
             *(
                 Rule(f"battery {pack}", "BAT", "Volt Curr", partial(_battery, pack, 1.0), pack)
@@ -102,6 +103,7 @@ class DataFlashMessages:
             Rule("height", "CTUN", "Alt", scaled("height")),
             *(Rule("height", name, "PD", scaled("height", -1)) for name in _FILTERS),
             Rule("height", "GPS", "RelAlt", scaled("height")),
+            Rule("height", "CTUN", "BarAlt", scaled("height")),
             # Planes, whose CTUN has NavRoll, log per cent. Copters log 0 to 1, and used to log 0 to 1000.
             Rule("throttle", "CTUN", "ThO|ThrOut NavRoll", scaled("throttle", 0.01)),
             Rule("throttle", "CTUN", "ThO ThH", scaled("throttle", 1)),
@@ -199,17 +201,22 @@ def _imu(accel: str, gyro: str, time: float, *fields: float) -> Iterable[Sample]
     return (time, accel, fields[3:]), (time, gyro, fields[:3])
 
 
-def _gps(time: float, *fields: float) -> Iterable[Sample]:
-    fix, week_ms, week, satellites, hdop, latitude, longitude, altitude, speed, course = fields
-    quality = (time, "gps_quality", (float(fix), float(satellites), hdop))
-    if fix < 3:
-        return (quality,)
-    return (
-        quality,
-        (time, "gps", (latitude, longitude, altitude)),
-        (time, "gps_velocity", north_east(speed, course)),
-        (time, UTC, (_GPS_EPOCH_UNIX_S + week * _WEEK_S + week_ms * 1e-3,)),
-    )
+def _gps(time: float, fix: float, week_ms: float, week: float, *fields: float) -> Iterable[Sample]:
+    samples = _gps_with_no_date(time, fix, *fields)
+    if fix >= 3 and week:
+        samples.append((time, UTC, (_GPS_EPOCH_UNIX_S + week * _WEEK_S + week_ms * 1e-3,)))
+    return samples
+
+
+def _gps_with_no_date(time: float, *fields: float) -> list[Sample]:
+    fix, satellites, hdop, latitude, longitude, altitude, speed, course = fields
+    samples: list[Sample] = [(time, "gps_quality", (float(fix), float(satellites), hdop))]
+    if fix >= 3:
+        samples += (
+            (time, "gps", (latitude, longitude, altitude)),
+            (time, "gps_velocity", north_east(speed, course)),
+        )
+    return samples
 
 
 def _battery(

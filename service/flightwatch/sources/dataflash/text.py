@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from typing import BinaryIO
 
 from flightwatch.config import Config
 from flightwatch.sources.dataflash.translate import Getter, RowFormat, RowTranslator
@@ -12,11 +12,11 @@ from flightwatch.telemetry.samples import Batch
 _LONGEST_LINE = 4096
 
 
-def read_text_dataflash(path: Path, config: Config, progress: Progress) -> Iterator[Batch]:
+def read_text_dataflash(file: BinaryIO, config: Config, progress: Progress) -> Iterator[Batch]:
     translator = RowTranslator(config)
     formats: dict[str, tuple[RowFormat, int]] = {}
     rest = ""  # a line with no end was cut, perhaps within a number
-    for chunk in read_chunks(path, progress):
+    for chunk in read_chunks(file, progress):
         *lines, rest = (
             (rest[:_LONGEST_LINE] + chunk.decode("ascii", "ignore")).replace("\r", "\n").split("\n")
         )

@@ -1,5 +1,6 @@
 """Give DataFlash rows, binary or text, their times and their rules."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -10,7 +11,8 @@ from flightwatch.sources.dataflash.messages import TEXT_FIELDS, DataFlashMessage
 from flightwatch.sources.files import vehicle_name
 from flightwatch.sources.layout import Fields
 from flightwatch.sources.rules import Binder, Convert, custom_rule
-from flightwatch.telemetry.samples import RECORD_TIME, Batch, Sample
+from flightwatch.telemetry.samples import NOTICE, RECORD_TIME, Batch, Sample
+from flightwatch.telemetry.streams import STREAMS
 
 Getter = Callable[[Any, int], Fields]
 """Reads some columns of the row that starts at an offset in a buffer."""
@@ -19,6 +21,11 @@ _INSTANCE_COLUMNS = ("I", "C", "IMU", "Inst", "Instance")
 _TEXT_TYPES = "nNZa"
 _MOST_UNSTAMPED = 10_000
 _LONGEST_SPREAD_S = 1.0
+_BEAT, _BEAT_S = "CTUN", 0.1
+"""Firmware that stamped few rows or none wrote this one at a steady rate."""
+_MOST_BEATS = 15
+_BEAT_NOTICE = "Rows of this log carry no time, so they are timed by its CTUN rows, at 10 a second"
+_NO_TIME_NOTICE = "The rows of this log are not read: none carries a time, and it has no CTUN rows to count"
 
 
 class RowFormat:
@@ -54,6 +61,8 @@ class RowTranslator:
         self._unstamped: deque[tuple[Convert, Fields]] = deque(maxlen=_MOST_UNSTAMPED)
         self._now: float | None = None
         self._vehicle: str | None = None
+        self._beats = 0
+        self._notices: dict[str, None] = {}
 
     def wants(self, message: str) -> bool:
         """Until the first stamp, any row may set the log's start."""
@@ -71,21 +80,35 @@ class RowTranslator:
             bindings = form.bindings[instance] = self._binder.bind(form.name, instance, form.numbers)
         if form.stamp is None:
             self._unstamped += [(convert, get(data, at)) for get, convert in bindings]
+            if form.name == _BEAT:
+                self._beat()
         elif bindings or self._now is None:
             time = form.stamp(data, at)[0] * form.tick_s
             if self._unstamped or self._now is None:
                 self._catch_up(time)
-            self._now = time
+            self._now, self._beats = time, 0
             for get, convert in bindings:
                 self._samples += convert(time, *get(data, at))
 
-    def _catch_up(self, time: float) -> None:
+    def _beat(self) -> None:
+        """Keeps time by counting, where no stamp has come for long."""
+        self._beats += 1
+        if self._beats == _MOST_BEATS:
+            if self._now is None:
+                self._now = 0.0
+                self._samples.append((self._now, RECORD_TIME, (0.0,)))
+            time = self._now + self._beats * _BEAT_S
+            self._catch_up(time, longest_s=math.inf)
+            self._now, self._beats = time, 0
+            self._notices[_BEAT_NOTICE] = None
+
+    def _catch_up(self, time: float, longest_s: float = _LONGEST_SPREAD_S) -> None:
         """Old firmware stamps few rows. Those between two stamps are spread evenly, unless logging paused."""
         if self._now is None:
             self._samples.append((time, RECORD_TIME, (0.0,)))
         elapsed = 0.0 if self._now is None else time - self._now
         count = len(self._unstamped)
-        step = elapsed / (count + 1) if 0 < elapsed < _LONGEST_SPREAD_S else 0.0
+        step = elapsed / (count + 1) if 0 < elapsed < longest_s else 0.0
         for index, (convert, fields) in enumerate(self._unstamped):
             for sample in convert(time - (count - index) * step, *fields):
                 # A landing or a disarming is what made the logging pause, so it came before the pause.
@@ -93,12 +116,22 @@ class RowTranslator:
                 self._samples.append((self._now, *sample[1:]) if is_ending and self._now else sample)
         self._unstamped.clear()
 
+    def _finish(self) -> None:
+        is_timed, now = self._now is not None, self._now or 0.0
+        if is_timed and _BEAT_NOTICE in self._notices:
+            now += self._beats * _BEAT_S
+        self._catch_up(now, longest_s=math.inf)
+        if not is_timed and any(name in STREAMS for _, name, _ in self._samples):
+            self._samples = [sample for sample in self._samples if sample[1] not in STREAMS]
+            self._notices[_NO_TIME_NOTICE] = None
+        self._samples += [(now, NOTICE, (text,)) for text in (*self._notices, *self._binder.unread())]
+
     def batches(self, *, last: bool) -> Iterator[Batch]:
         """What has been read since the last call."""
         if last and self._now is None and not self._unstamped:
             raise SourceError("it is a DataFlash log that is cut or damaged before its first record")
-        if last and self._unstamped:
-            self._catch_up(self._now or 0.0)
+        if last:
+            self._finish()
         # The vehicle's id is among the parameters, which are written over the first seconds.
         if self._vehicle is None and (
             last or self._messages.system_id or len(self._samples) > _MOST_UNSTAMPED

@@ -99,6 +99,12 @@ def _unpacker(name: str, fields: tuple[str, ...]) -> tuple[Unpack | None, int]:
     )
 
 
+def payload_readers(wanted: Mapping[str, Sequence[str]]) -> dict[int, tuple[str, Unpack]]:
+    """By message id, for frames that something else has found. A payload must be padded with zeros."""
+    readers = {name: _unpacker(name, tuple(fields))[0] for name, fields in wanted.items()}
+    return {MESSAGES[name].id: (name, unpack) for name, unpack in readers.items() if unpack}
+
+
 def holds_tlog_records(head: bytes) -> bool:
     """Whether sound frames follow one another at the distance of a stamp."""
     decoder = FrameDecoder({}, prefix=TLOG_STAMP_BYTES)

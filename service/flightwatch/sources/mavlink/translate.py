@@ -74,6 +74,7 @@ _UNKNOWN = 0xFFFF
 _SAME_CLOCK_S = 1.5
 _SOURCE_LOST_S = 10.0
 _IMU_LOST_S = 0.5
+_LATE_S, _LONGEST_LAG_S = 0.25, 40.0
 _WRAP_S = 2**32 * 1e-6
 _LATEST_FIX_US = 1_000_000
 _UNIX_TIME_S = 1e9
@@ -100,7 +101,7 @@ class MavlinkTranslator:
         self._samples: list[Sample] = []
         self._early_facts: list[Sample] = []
         self._record_clock = RecordClock()
-        self._microsecond_offset = 0.0
+        self._microsecond_offset = self._microsecond_lag = self._last_microseconds = 0.0
         self._identity = Identity()
         self._origin, self._pitot, self._climb = LocalOrigin(), PitotCheck(), ClimbSign()
         self._banks, self._escs = OutputBanks(self._identity.px4), EscBank()
@@ -110,7 +111,7 @@ class MavlinkTranslator:
         self._esc_count = 0
         self._esc_celsius: dict[int, list[float]] = {}
         self._esc_round: dict[int, Fields] = {}
-        self._has_thrust = False
+        self._has_thrust = self._has_system_time = False
         self._last_fix = -1
         self._highres_id: int | None = None
         self._highres_at = self._raw_imu_at = self._attitude_at = self._global_at = _NEVER
@@ -183,16 +184,31 @@ class MavlinkTranslator:
     def _microseconds(self, usec: int) -> float:
         """Puts a stamp that wraps at 32 bits, or counts from 1970, on the scale of the millisecond stamps."""
         stamp = usec * 1e-6
-        if not -_SAME_CLOCK_S < stamp + self._microsecond_offset - self.now < _SAME_CLOCK_S:
-            behind = self.now - stamp
+        now = stamp + self._microsecond_offset
+        if self._microsecond_lag or not -_LATE_S < now - self.now < _SAME_CLOCK_S:
+            now = self._other_microseconds(stamp)
+        self.now, self._last_microseconds = now, stamp
+        return now
+
+    def _other_microseconds(self, stamp: float) -> float:
+        behind = self.now - stamp
+        if not abs(self._microsecond_offset - behind) < _SAME_CLOCK_S:
             if stamp > _UNIX_TIME_S:
                 self._microsecond_offset = behind if self.now < _UNIX_TIME_S else 0.0
             elif (wraps := behind / _WRAP_S) > 0.5 and abs(wraps - round(wraps)) < 0.01:
                 self._microsecond_offset = round(wraps) * _WRAP_S
             else:
                 self._microsecond_offset = 0.0
-        self.now = now = stamp + self._microsecond_offset
-        return now
+        # ArduCopter 3.2's microseconds fall ever further behind. A reboot or a late frame would step back.
+        behind -= self._microsecond_offset
+        is_onward = stamp > self._last_microseconds or self._last_microseconds - stamp > _WRAP_S / 2
+        if not 0 < behind < _LONGEST_LAG_S:
+            self._microsecond_lag = 0.0
+        elif is_onward and (self._microsecond_lag or behind > _LATE_S):
+            self._microsecond_lag = max(behind, self._microsecond_lag)
+        elif self._last_microseconds - stamp > _SAME_CLOCK_S:
+            self._microsecond_lag = 0.0
+        return stamp + self._microsecond_offset + self._microsecond_lag
 
     def _lesser_stamp(self, ms: int) -> float:
         """Some firmware stamps a position with its last fix, which may be long past. That is no reboot."""
@@ -340,6 +356,8 @@ class MavlinkTranslator:
         if fix < 3 or (usec and 0 <= self._last_fix - usec < _LATEST_FIX_US):
             return
         self._last_fix = usec
+        if usec > _UNIX_TIME_S * 1e6 and not self._has_system_time:
+            self._samples.append((now, UTC, (usec * 1e-6,)))
         self._samples.append((now, "gps", (latitude * 1e-7, longitude * 1e-7, altitude * 1e-3)))
         if _UNKNOWN not in (speed, course):
             self._samples.append((now, "gps_velocity", north_east(speed * 0.01, course * 0.01)))
@@ -378,6 +396,7 @@ class MavlinkTranslator:
     def _system_time(self, fields: Fields) -> None:
         unix_usec, ms = fields
         if unix_usec and abs(self.now - ms * 1e-3) < _SOURCE_LOST_S:
+            self._has_system_time = True
             self._samples.append((self.now, UTC, (unix_usec * 1e-6 + self.now - ms * 1e-3,)))
 
     def _esc_telemetry(self, first: int, fields: Fields) -> None:

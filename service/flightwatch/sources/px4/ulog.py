@@ -9,8 +9,7 @@ import io
 import re
 import struct
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from pyulog import ULog
 
@@ -22,7 +21,7 @@ from flightwatch.sources.layout import C_TYPE_CODES, Layout, Unpack, c_columns, 
 from flightwatch.sources.px4.facts import version_text
 from flightwatch.sources.px4.topics import Px4Topics
 from flightwatch.sources.rules import Binder, Convert, custom_rule
-from flightwatch.telemetry.samples import BOARD_ID, FIRMWARE, RECORD_TIME, Batch, Sample
+from flightwatch.telemetry.samples import BOARD_ID, FIRMWARE, NOTICE, RECORD_TIME, Batch, Sample
 
 _FILE_HEADER_BYTES = 16
 _MOST_DEFINITION_BYTES = 4 << 20
@@ -39,8 +38,8 @@ _STAMP = struct.Struct("<Q")
 _DATA_HEADER = re.compile(rb"(?=.[\0-\x27]D)", re.DOTALL)
 
 
-def read_ulog(path: Path, config: Config, progress: Progress) -> Iterator[Batch]:
-    header = _read_definitions(path)
+def read_ulog(file: BinaryIO, config: Config, progress: Progress) -> Iterator[Batch]:
+    header = _read_definitions(file)
     parameters = {name: v for name, v in header.initial_parameters.items() if isinstance(v, int | float)}
     topics = Px4Topics(parameters)
     start = header.start_timestamp * 1e-6
@@ -56,9 +55,14 @@ def read_ulog(path: Path, config: Config, progress: Progress) -> Iterator[Batch]
     if isinstance(mav_type := parameters.get("MAV_TYPE"), int):
         facts += topics.vehicle_type(start, mav_type)
     rules = [*topics.rules(), *map(custom_rule, config.fields_from("ulog"))]
-    walker = _Walker(header.message_formats, Binder(rules), start)
-    for chunk in read_chunks(path, progress, _FILE_HEADER_BYTES):
+    binder: Binder[Unpack] = Binder(rules)
+    walker, now = _Walker(header.message_formats, binder, start), start
+    file.seek(_FILE_HEADER_BYTES)
+    for chunk in read_chunks(file, progress):
         samples = walker.feed(chunk)
+        now = samples[-1][0] if samples else now
+        if not chunk:
+            samples += [(now, NOTICE, (text,)) for text in binder.unread()]
         if facts and (samples or not chunk):
             # Logging may begin long after the header's stamp, and the facts must not be left behind there.
             first = samples[0][0] if samples else start
@@ -69,9 +73,8 @@ def read_ulog(path: Path, config: Config, progress: Progress) -> Iterator[Batch]
         yield Batch(vehicle, topics.mend(samples))
 
 
-def _read_definitions(path: Path) -> Any:
-    with path.open("rb") as file:
-        data = file.read(_MOST_DEFINITION_BYTES)
+def _read_definitions(file: BinaryIO) -> Any:
+    data = file.read(_MOST_DEFINITION_BYTES)
     # pyulog never returns from some cut headers, so it gets whole records only.
     records, at = [data[:_FILE_HEADER_BYTES]], _FILE_HEADER_BYTES
     while at + 3 <= len(data):
@@ -121,8 +124,8 @@ class _Walker:
         self._formats, self._binder, self._start = formats, binder, start
         self._subscriptions: dict[int, tuple[str, int]] = {}
         self._layouts: dict[str, tuple[Layout, range] | None] = {}
-        self._known: dict[bytes, tuple[int, list[tuple[Unpack, Convert]]]] = {}
-        """By a data record's header, which is the same for all of a topic: its whole size, and its rules."""
+        self._known: dict[bytes, tuple[int, int, list[tuple[Unpack, Convert]]]] = {}
+        """By a data record's header, the same for all of a topic: its size, stamp's offset and rules."""
         self._rest = b""
         self._is_lost = False
 
@@ -138,7 +141,7 @@ class _Walker:
         while at <= stop:
             body = at + 5
             try:
-                length, bindings = known[data[at:body]]
+                length, stamp_at, bindings = known[data[at:body]]
             except KeyError:
                 at = self._meet(data, at, stop, samples)
                 continue
@@ -147,7 +150,7 @@ class _Walker:
                 continue
             if not (data[at + 2] == _DATA or _is_sound(data, at) if at + 2 < size else at <= size):
                 at = self._find_data(data, body, stop)
-            elif (time := read_stamp(data, body)[0] * 1e-6) < latest:
+            elif (time := read_stamp(data, body + stamp_at)[0] * 1e-6) < latest:
                 if time < start:  # a topic's last value from before logging began
                     time = start
                 for unpack, convert in bindings:
@@ -168,15 +171,18 @@ class _Walker:
             samples += self._warning(data[at + 3 : end], 1 if kind == _TEXT else 3)
         elif kind == _DATA and number in self._subscriptions and len(self._known) < _MOST_HEADERS:
             name, instance = self._subscriptions[number]
-            bindings = []
+            bindings, stamp_at = [], 0
             if self._binder.wants(name):
                 if name not in self._layouts:
                     self._layouts[name] = self._layout(name)
                 found = self._layouts[name]
                 if found is None or length not in found[1]:
+                    reason = "its records do not fit its format" if found else "its format is not usable"
+                    self._binder.refuse(name, reason)
                     return end
+                stamp_at = found[0].columns["timestamp"][0]
                 bindings = self._binder.bind(name, instance, found[0].unpacker)
-            self._known[data[at : at + _HEADER.size]] = (3 + length, bindings)
+            self._known[data[at : at + _HEADER.size]] = (3 + length, stamp_at, bindings)
             return at
         return end
 
@@ -200,7 +206,10 @@ class _Walker:
         padded = Layout(columns).size
         while columns and columns[-1][0].startswith("_padding"):
             columns.pop()
-        if columns[:1] != [("timestamp", "Q")] or padded >= _LARGEST_RECORD:
+        if (
+            next((code for column, code in columns if column == "timestamp"), "") != "Q"
+            or padded >= _LARGEST_RECORD
+        ):
             return None
         layout = Layout(columns)
         return layout, range(layout.size + 2, padded + 3)

@@ -6,13 +6,15 @@ import zlib
 from collections.abc import Collection
 from typing import BinaryIO
 
+from flightwatch.sources.compression import check_chunk
 from flightwatch.sources.layout import text_of
-from flightwatch.sources.ros.storage import ChunkedStorage, Message, Topic, decompress
+from flightwatch.sources.ros.storage import MOST_PENDING, ChunkedStorage, Message, Topic, check_pending
 
 _MAGIC_BYTES = 8
 _FOOTER, _SCHEMA, _CHANNEL, _MESSAGE, _CHUNK = 2, 3, 4, 5, 6
 _RECORD = struct.Struct("<BQ")
-_MESSAGE_HEAD = struct.Struct("<H4xQ8x")  # channel, time of recording
+_AS_MESSAGE = struct.Struct("<BQH4xQ")  # kind, length, channel, time of recording
+_DATA_OFFSET = 31
 _CHUNK_HEAD = struct.Struct(
     "<Q8xQII"
 )  # earliest time, size unpacked, checksum, length of the compression's name
@@ -38,7 +40,7 @@ class Mcap(ChunkedStorage):
     def _survey(self) -> list[tuple[int, int]]:
         chunks: list[tuple[int, int]] = []
         at, run, has_footer = _MAGIC_BYTES, None, False
-        while not has_footer and len(head := self._read(at, _RECORD.size + 22)) == _RECORD.size + 22:
+        while not has_footer and len(head := self._read(at, _DATA_OFFSET)) == _DATA_OFFSET:
             kind, length = _RECORD.unpack_from(head)
             end = at + _RECORD.size + length
             if kind == _CHUNK:
@@ -47,7 +49,7 @@ class Mcap(ChunkedStorage):
             elif kind == _MESSAGE:
                 if run is None or at - run > _RUN_BYTES:
                     run = at
-                    chunks.append((_MESSAGE_HEAD.unpack_from(head, _RECORD.size)[1], at))
+                    chunks.append((_AS_MESSAGE.unpack_from(head)[3], at))
                 self._runs[run] = end
             elif kind in (_SCHEMA, _CHANNEL):
                 self._define(kind, self._read(at + _RECORD.size, length))
@@ -75,28 +77,33 @@ class Mcap(ChunkedStorage):
         if offset in self._runs:
             return self._read(offset, self._runs[offset] - offset)
         _, length = _RECORD.unpack(self._read(offset, _RECORD.size))
+        check_chunk(length if offset + length <= self._size else 0)
         body = self._read(offset + _RECORD.size, length)
         _, size, checksum, name_length = _CHUNK_HEAD.unpack_from(body)
         name_end = _CHUNK_HEAD.size + name_length
-        data = decompress(text_of(body[_CHUNK_HEAD.size : name_end]), body[name_end + 8 :])
-        self.is_damaged |= len(data) != size or checksum not in (0, zlib.crc32(data))
+        data = self._unpack(offset, text_of(body[_CHUNK_HEAD.size : name_end]), body[name_end + 8 :])
+        self.is_damaged |= len(data) != size or (checksum != 0 and checksum != zlib.crc32(data))
         return data
 
     def _load(self, offset: int, wanted: Collection[int] | None) -> list[Message]:
-        messages, at, data = [], 0, b""
+        messages: list[Message] = []
+        at, size, read = 0, 0, _AS_MESSAGE.unpack_from
         with contextlib.suppress(struct.error):
             data = self._records(offset)
-            while at < len(data):
-                kind, length = _RECORD.unpack_from(data, at)
-                start = at + _RECORD.size
-                if start + length > len(data) or not kind:
+            size, padded = len(data), data + bytes(_AS_MESSAGE.size)
+            del data
+            for _ in range(MOST_PENDING):
+                kind, length, topic, time = read(padded, at)
+                end = at + 9 + length
+                if end > size or not kind:
                     break
                 if kind == _MESSAGE:
-                    topic, time = _MESSAGE_HEAD.unpack_from(data, start)
                     if wanted is None or topic in wanted:
-                        messages.append((time, topic, data[start + _MESSAGE_HEAD.size : start + length]))
+                        messages.append((time, topic, padded[at + _DATA_OFFSET : end]))
                 elif wanted is None and kind in (_SCHEMA, _CHANNEL):
-                    self._define(kind, data[start : start + length])
-                at = start + length
-        self.is_damaged |= at != len(data)
+                    self._define(kind, padded[at + _RECORD.size : end])
+                at = end
+            else:
+                check_pending(MOST_PENDING + 1)
+        self.is_damaged |= at != size
         return messages

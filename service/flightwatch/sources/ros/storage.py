@@ -1,52 +1,27 @@
 """What the three kinds of bag file share.
 
-rosbags decodes the messages. Its readers need an index, which a power cut leaves out and which for ROS 1
-takes memory for every message, so the files themselves are walked here.
+The files are walked here, not by rosbags. Its readers need an index, which a power cut leaves out; put no
+bound on what a chunk unpacks to; and take longer to find a message than all of a tlog's reading does.
 """
 
-import bz2
 import math
-import sys
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-import lz4.frame  # type: ignore[import-untyped]
-
-from flightwatch.errors import SourceError
+from flightwatch.sources.compression import LARGEST_CHUNK, TooLarge, check_chunk, check_growth, decompress
 from flightwatch.sources.files import Progress
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-__all__ = [
-    "LARGEST_CHUNK",
-    "ZSTD_MAGIC",
-    "ChunkedStorage",
-    "Message",
-    "Storage",
-    "Topic",
-    "decompress",
-    "zstd",
-]
 
 Message = tuple[int, int, bytes]
 """(when it was recorded in nanoseconds, its topic's id, its bytes)."""
 
-LARGEST_CHUNK = 128 << 20
-ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
-
-_DECOMPRESSORS: dict[str, Any] = {
-    "bz2": bz2.BZ2Decompressor,
-    "lz4": lz4.frame.LZ4FrameDecompressor,
-    "zstd": zstd.ZstdDecompressor,
-}
-_STEP_BYTES = 1 << 20
+MESSAGES_AT_ONCE = 512
+MOST_PENDING = 400_000
+"""Messages in memory, of one chunk or of chunks that overlap in time."""
+_TIME = itemgetter(0)
 
 
 @dataclass(frozen=True)
@@ -66,8 +41,8 @@ class Storage(ABC):
         """Whether a part was cut off or could not be read."""
 
     @abstractmethod
-    def messages(self, wanted: Collection[int], progress: Progress) -> Iterator[Message]:
-        """In the order they were recorded."""
+    def messages(self, wanted: Collection[int], progress: Progress) -> Iterator[list[Message]]:
+        """A few hundred at a time, in the order they were recorded."""
 
 
 class ChunkedStorage(Storage):
@@ -75,6 +50,8 @@ class ChunkedStorage(Storage):
         super().__init__()
         self._file = file
         self._size = file.seek(0, 2)
+        self._unpacked: set[int] = set()
+        self._unpacked_bytes = self._packed_bytes = 0
         self._chunks = sorted(self._survey())
         self.start_ns = self._chunks[0][0] if self._chunks else 0
 
@@ -87,40 +64,44 @@ class ChunkedStorage(Storage):
         """A chunk's messages. With no `wanted`, all of them, and the topics that it defines are noted."""
 
     def _read(self, offset: int, length: int) -> bytes:
+        """At most a chunk's limit, since a damaged length may be anything."""
         self._file.seek(min(offset, self._size))
         return self._file.read(max(min(length, self._size - offset, LARGEST_CHUNK), 0))
+
+    def _unpack(self, offset: int, method: str, data: bytes) -> bytes:
+        """The content of the chunk at `offset`. It counts once toward the bound, however often read."""
+        plain = decompress(method, data)
+        if plain is not data and offset not in self._unpacked:
+            self._unpacked.add(offset)
+            self._unpacked_bytes += len(plain)
+            self._packed_bytes += len(data)
+            check_growth(self._unpacked_bytes, self._packed_bytes)
+        return plain
 
     def _opened(self, offsets: list[int]) -> list[tuple[int, int]]:
         """The survey of a file that has lost its index."""
         loaded = ((self._load(offset, None), offset) for offset in offsets)
-        return [(min(messages)[0], offset) for messages, offset in loaded if messages]
+        return [(min(map(_TIME, messages)), offset) for messages, offset in loaded if messages]
 
-    def messages(self, wanted: Collection[int], progress: Progress) -> Iterator[Message]:
+    def messages(self, wanted: Collection[int], progress: Progress) -> Iterator[list[Message]]:
         """Chunks overlap in time where a tool wrote one topic after another."""
         pending: list[Message] = []
         for number, (_, offset) in enumerate(self._chunks, 1):
             pending += self._load(offset, wanted)
-            pending.sort(key=itemgetter(0))
+            pending.sort(key=_TIME)
             next_start = self._chunks[number][0] if number < len(self._chunks) else math.inf
-            ready = bisect_right(pending, next_start, key=itemgetter(0))
-            yield from pending[:ready]
+            ready = bisect_right(pending, next_start, key=_TIME)
+            for start in range(0, ready, MESSAGES_AT_ONCE):
+                yield pending[start : min(start + MESSAGES_AT_ONCE, ready)]
             del pending[:ready]
+            check_pending(len(pending))
+            check_chunk(sum([len(data) for _, _, data in pending]))
             progress(number / len(self._chunks))
 
 
-def decompress(method: str, data: bytes) -> bytes:
-    """As much as can be had of data that may be cut or damaged."""
-    if method in ("", "none"):
-        return data
-    if method not in _DECOMPRESSORS:
-        raise SourceError(f"its compression, {method[:20]!r}, is not supported")
-    decompressor, pieces = _DECOMPRESSORS[method](), [b""]
-    try:
-        while not decompressor.eof and len(pieces) * _STEP_BYTES <= LARGEST_CHUNK:
-            pieces.append(decompressor.decompress(data, _STEP_BYTES))
-            data = b""
-            if not pieces[-1]:
-                break
-    except (OSError, RuntimeError, zstd.ZstdError):
-        pass
-    return b"".join(pieces)
+def check_pending(count: int) -> None:
+    if count > MOST_PENDING:
+        raise TooLarge(
+            f"over {MOST_PENDING} of its messages, the limit, are in one chunk or out of order;"
+            " write the bag again with `rosbag filter` or `ros2 bag convert`"
+        )

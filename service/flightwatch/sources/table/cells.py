@@ -35,6 +35,8 @@ _DAY_S = 86_400
 _UNIX_TICKS = ((1e17, 1e-9), (1e14, 1e-6), (1e11, 1e-3))
 _SLOWEST_STEP_S = 1.5
 _SPREADSHEET_STEP = 1e-4
+_SPREADSHEET_1970 = 25_569
+"""A spreadsheet counts days from 1900."""
 
 
 def _tidy(cell: str) -> str:
@@ -84,7 +86,7 @@ def time_reader(header: Header, cells: Sequence[str], read_number: ReadNumber) -
     middle = statistics.median(times)
     tick = header.tick_s or next((tick for least, tick in _UNIX_TICKS if middle > least), None)
     if tick is None and 0 < step < _SPREADSHEET_STEP and 3e4 < middle < 8e4:
-        tick = _DAY_S  # a spreadsheet's days since 1900
+        return lambda cell: (read_number(cell) - _SPREADSHEET_1970) * _DAY_S
     if tick is None and step > _SLOWEST_STEP_S:
         raise SourceError(
             f"its column {name!r} goes up by {step:g} a row; name it time_s, time_ms or time_us"

@@ -40,7 +40,7 @@ _FACTORS = {
     "0 to 1": {"%": 0.01},
     "deg, deg, m": {"deg": 1.0, "m": 1.0},
 }
-_TEXT_FACTS = ("mode", "airframe")
+_TEXT_FACTS = ("mode", "airframe", "regime")
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,26 @@ import io
 import itertools
 import math
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import TextIO, get_args
+from typing import BinaryIO, TextIO, get_args
 
 from flightwatch.config import Config
 from flightwatch.errors import SourceError
-from flightwatch.sources.files import Progress
+from flightwatch.sources.files import Progress, length_of
 from flightwatch.sources.table.cells import number_reader, time_reader
 from flightwatch.sources.table.header import ENCODING, Header, find_header, group_columns, split
-from flightwatch.telemetry.samples import AIRFRAME, MODE, NOTICE, RECORD_TIME, Airframe, Batch, Sample
+from flightwatch.telemetry.samples import (
+    AIRFRAME,
+    MODE,
+    NOTICE,
+    RECORD_TIME,
+    REGIME,
+    UTC,
+    Airframe,
+    Batch,
+    Regime,
+    Sample,
+)
+from flightwatch.telemetry.streams import MAX_CUSTOM_CHANNELS
 
 Row = tuple[int, list[str]]
 """With its line's number."""
@@ -20,14 +31,24 @@ Row = tuple[int, list[str]]
 _VEHICLE = "csv"
 _ROWS_PER_BATCH = 256
 _LONGEST_LINE = 1 << 16
+_MOST_COLUMNS = 1000
+_MOST_NOTICES = 20
+_WORDS = {AIRFRAME: get_args(Airframe), REGIME: get_args(Regime)}
+_UNIX_TIME_S = 9.4e8
+"""A time after the year 2000 is a date. A smaller one counts from a start."""
 
 
-def read_csv(path: Path, config: Config, progress: Progress) -> Iterator[Batch]:
-    size = path.stat().st_size
-    with path.open("rb") as raw, io.TextIOWrapper(raw, ENCODING, "replace") as file:
+def read_csv(raw: BinaryIO, config: Config, progress: Progress) -> Iterator[Batch]:
+    size = length_of(raw)
+    with io.TextIOWrapper(raw, ENCODING, "replace") as file:
         header = find_header(_lines(file))
         if header is None:
             raise SourceError("it has no time column")
+        if len(header.names) > _MOST_COLUMNS:
+            raise SourceError(
+                f"it has more than {_MOST_COLUMNS} columns, the limit; of them, {MAX_CUSTOM_CHANNELS} may be"
+                " channels of your own"
+            )
         file.seek(0)
         rows = _rows(itertools.islice(_lines(file), header.line, None), header)
         batch = list(itertools.islice(rows, _ROWS_PER_BATCH))
@@ -42,7 +63,12 @@ def read_csv(path: Path, config: Config, progress: Progress) -> Iterator[Batch]:
 
 
 def _lines(file: TextIO) -> Iterator[str]:
-    return iter(lambda: file.readline(_LONGEST_LINE), "")
+    """A line that is too long is cut there, and its rest is left out."""
+    while line := file.readline(_LONGEST_LINE):
+        rest = line
+        while len(rest) == _LONGEST_LINE and not rest.endswith("\n"):
+            rest = file.readline(_LONGEST_LINE)
+        yield line
 
 
 def _rows(lines: Iterable[str], header: Header) -> Iterator[Row]:
@@ -94,6 +120,7 @@ class _Table:
                 continue
             if self._now is None:
                 samples.append((time, RECORD_TIME, (0.0,)))
+                samples += [(time, UTC, (time,))] * (time > _UNIX_TIME_S)
             self._now = time
             for name, column in self._facts.items():
                 samples += self._fact(time, name, cells[column].strip())
@@ -113,7 +140,11 @@ class _Table:
         self._told[name] = text
         if name == MODE:
             return [(time, MODE, (text.upper(),))]
-        return [(time, AIRFRAME, (text.lower(),))] if text.lower() in get_args(Airframe) else []
+        if text.lower() in _WORDS[name]:
+            return [(time, name, (text.lower(),))]
+        notice = f"The {name} {text[:40]!r} is not read: it must be one of {', '.join(_WORDS[name])}"
+        self._notices += [notice] * (len(self._notices) < _MOST_NOTICES and notice not in self._notices)
+        return []
 
     def _skip(self, line: int, cells: list[str]) -> None:
         self._skipped += 1
