@@ -11,7 +11,7 @@ from flightwatch.sources.compression import check_growth
 
 Name = tuple[str, ...]
 
-_MAGICS = (b"PK\3\4", b"PK\5\6")
+_FILE, _END, _END_64 = b"PK\3\4", b"PK\5\6", b"PK\6\6"
 _MOST_FILES = 20_000
 _LARGEST_LISTING = 16 << 20
 _ENCRYPTED = 0x1
@@ -45,8 +45,10 @@ class Zip:
         """zipfile holds the whole listing in memory, at ten times its size."""
         with path.open("rb") as file:
             file.seek(max(file.seek(0, 2) - (1 << 16) - 22, 0))
-            end = file.read().rpartition(_MAGICS[1])[2]
-        if _LARGEST_LISTING < int.from_bytes(end[8:12], "little") < 0xFFFFFFFF:
+            tail = file.read()
+        # The listing's size is in the end record, or in Zip64's before it.
+        at, width = (tail.rfind(_END_64) + 40, 8) if _END_64 in tail[-200:] else (tail.rfind(_END) + 12, 4)
+        if _END in tail and int.from_bytes(tail[at : at + width], "little") > _LARGEST_LISTING:
             raise SourceError(f"it holds more than {_MOST_FILES} files, the limit for a zip file")
 
     def open(self, name: Name) -> BinaryIO:
@@ -65,7 +67,7 @@ class Zip:
 
 
 def is_zip(head: bytes) -> bool:
-    return head.startswith(_MAGICS)
+    return head.startswith((_FILE, _END))
 
 
 def locate(path: Path) -> tuple[Zip, Name] | None:

@@ -136,7 +136,7 @@ class _Shape:
         if node == Nodetype.NAME:
             for field, kind in self._types[details][1]:
                 if self._is_cdr or field != _FILLER:
-                    self._walk(*kind, f"{path}.{field}" if path else field)
+                    self._walk(kind[0], kind[1], f"{path}.{field}" if path else field)
         elif node == Nodetype.BASE and details[0] == "string":
             self._take(path, f"{self._count()}s", 1, text_of)
         elif node == Nodetype.BASE:
