@@ -5,8 +5,8 @@ from flightwatch.http.state import ServiceState
 from flightwatch.inference.bundle import load_bundle
 from flightwatch.runtime.mavlink.link import MavlinkLink
 from flightwatch.runtime.mavlink.policy import LinkOptions
+from flightwatch.runtime.notifier import PilotNotifier
 from flightwatch.runtime.runner import Runner
-from flightwatch.runtime.statustext import PilotNotifier
 from tests.runtime.rig import Pipe
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import tempfile
 import time
 import urllib.request
 from pathlib import Path
+from unittest import SkipTest
 
 FLIGHTWATCH = (sys.executable, "-m", "flightwatch")
 PATIENCE_S = 60
@@ -16,12 +18,20 @@ PATIENCE_S = 60
 _NO_PROXY = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def until(condition, what="the condition", every_s=0.1):
-    deadline = time.monotonic() + PATIENCE_S
+def until(condition, what="the condition", every_s=0.1, patience_s=PATIENCE_S):
+    deadline = time.monotonic() + patience_s
     while not (result := condition()):
         assert time.monotonic() < deadline, f"timed out waiting for {what}"
         time.sleep(every_s)
     return result
+
+
+def isolated():
+    """What to put before a command, for it to have a loopback interface of its own and no other."""
+    prefix = ("unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh")
+    if not shutil.which("unshare") or subprocess.run([*prefix, "true"], capture_output=True).returncode:
+        raise SkipTest("this user cannot make a network namespace")
+    return prefix
 
 
 def flightwatch(*arguments, **options):

@@ -44,14 +44,10 @@ class Rig:
     def run(self, seconds):
         for _ in range(round(seconds / STEP_S)):
             self._steps += 1
-            now_s = 1000 + self._steps * STEP_S
-            self.pipe.incoming += self.channel(self.autopilot.step(now_s))
+            self.pipe.incoming += self.channel(self.autopilot.step(self.now_s))
             if self._steps % 17 == 15:
                 self.pipe.incoming += self.neighbours
-            if reading := self.link.read(now_s):
-                self.readings.append(reading)
-            if self._steps % 8 == 0:
-                self.link.report(self.board, now_s)
+            self.serve()
             frames, self.pipe.outgoing = self.pipe.outgoing, []
             self.sent += frames
             if not self.cut_transmit_wire:
@@ -59,6 +55,20 @@ class Rig:
             if self.echo:
                 self.pipe.incoming += frames
         return self
+
+    def serve(self):
+        if reading := self.link.read(self.now_s):
+            self.readings.append(reading)
+        if self._steps % 8 == 0:
+            self.link.report(self.board, self.now_s)
+
+    @property
+    def now_s(self):
+        return 1000 + self._steps * STEP_S
+
+    @property
+    def samples(self):
+        return [sample for reading in self.readings for sample in reading.batch.samples]
 
     def bytes_per_s(self, seconds=10):
         before = self.autopilot.sent_bytes + sum(map(len, self.sent))

@@ -7,7 +7,7 @@ from tests.runtime.autopilot import FAULT_S, Autopilot
 from tests.runtime.process import Service, flightwatch, is_alarm, until
 from tests.runtime.wires import SerialWire, TcpWire, UdpWire
 
-PERMITTED = {"HEARTBEAT", "STATUSTEXT", "COMMAND_LONG", "REQUEST_DATA_STREAM"}
+PERMITTED = {"HEARTBEAT", "STATUSTEXT", "COMMAND_LONG", "REQUEST_DATA_STREAM", "PARAM_REQUEST_READ"}
 SHORTLY_BEFORE_THE_FAULT = FAULT_S - 17
 
 
@@ -15,10 +15,10 @@ def assert_only_permitted(wire):
     messages = [message for _, message in wire.autopilot.received]
     assert sum(len(message.get_msgbuf()) for message in messages) == wire.received_bytes > 0
     assert {message.get_type() for message in messages} <= PERMITTED
-    assert {message.command for message in wire.autopilot.messages("COMMAND_LONG")} <= {511}
+    assert {message.command for message in wire.autopilot.messages("COMMAND_LONG")} <= {511, 512}
 
 
-def test_serial_waits_for_the_cable_steps_down_and_survives_unplugging(tmp_path):
+def test_serial_waits_for_the_cable_fits_the_loop_and_survives_unplugging(tmp_path):
     plane = Autopilot("plane")
     with (
         SerialWire(plane, tmp_path / "ttyS9") as wire,
@@ -27,7 +27,6 @@ def test_serial_waits_for_the_cable_steps_down_and_survives_unplugging(tmp_path)
         assert service.problems() == ["link"]
         wire.plug()
         until(lambda: plane.rates_hz["RAW_IMU"] == 40, "the lower rate")
-        assert plane.requests_for("RAW_IMU")[0] == 50
         wire.unplug()
         until(lambda: service.alerts(subsystem="link", ended_s=None), "a link alert")
         assert service.metric("link_up") == 0

@@ -3,12 +3,9 @@ import hashlib
 import pytest
 from pymavlink.dialects.v20 import ardupilotmega as mav
 
-from flightwatch.config import Config
 from flightwatch.errors import FlightwatchError
 from flightwatch.runtime.mavlink.signing import read_key
-from flightwatch.runtime.statustext import BENCH_TEST
-from flightwatch.sources.recordings import read_recording
-from flightwatch.telemetry.samples import OUTPUT_ROLE
+from flightwatch.runtime.notifier import BENCH_TEST
 from tests.runtime.autopilot import Autopilot, encode, heartbeat
 from tests.runtime.rig import FAST_SERIAL, Rig
 
@@ -118,15 +115,3 @@ def test_bad_key_files(tmp_path, content):
     (tmp_path / "key").write_bytes(content)
     with pytest.raises(FlightwatchError, match="must hold a passphrase"):
         read_key(tmp_path / "key")
-
-
-def test_a_recording_starts_with_the_wiring_that_was_heard_long_before(tmp_path):
-    rig = Rig(Autopilot("plane")).run(2)
-    rig.pipe.incoming.append(encode(mav.MAVLink_param_value_message(b"SERVO6_FUNCTION", 70, 4, 900, 5), 1, 1))
-    rig.run(30).link.take_records()
-    records = rig.run(3).link.take_records()
-    (tmp_path / "flight.tlog").write_bytes(rig.link.recording_format.header(records) + records)
-    samples = [
-        sample for batch in read_recording(tmp_path / "flight.tlog", Config()) for sample in batch.samples
-    ]
-    assert (OUTPUT_ROLE, (6, "throttle")) in [sample[1:] for sample in samples]

@@ -7,7 +7,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mav
 
 from flightwatch.config import Config, CustomField
 from flightwatch.runtime.mavlink import rates
-from tests.runtime.autopilot import Autopilot, encode
+from tests.runtime.autopilot import ESCS, Autopilot, encode
 from tests.runtime.rig import FAST_SERIAL, Rig
 
 
@@ -21,15 +21,74 @@ def test_a_fast_serial_link_gets_full_rates_and_then_is_left_alone():
 
 
 def test_px4_is_asked_for_its_own_imu_message():
-    autopilot = Rig(Autopilot("px4"), FAST_SERIAL).run(8).autopilot
+    autopilot = Rig(Autopilot("px4"), FAST_SERIAL).run(10).autopilot
     assert autopilot.rates_hz["HIGHRES_IMU"] == autopilot.rates_hz["ATTITUDE"] == 50
     assert not autopilot.requests_for("RAW_IMU")
 
 
 def test_a_denied_rate_steps_down():
-    rig = Rig(Autopilot("plane"), FAST_SERIAL).run(15)
-    assert rig.autopilot.requests_for("RAW_IMU") == [50, 40]
-    assert rig.autopilot.rates_hz["RAW_IMU"] == 40
+    plane = Autopilot("plane")
+    del plane.parameters["SCHED_LOOP_RATE"]
+    Rig(plane, FAST_SERIAL).run(15)
+    assert plane.requests_for("RAW_IMU") == [50, 40] and plane.rates_hz["RAW_IMU"] == 40
+
+
+def test_a_slow_loop_is_never_asked_for_a_rate_that_would_warn_the_pilot():
+    plane = Rig(Autopilot("plane"), FAST_SERIAL).run(15).autopilot
+    assert plane.requests_for("RAW_IMU") == [40] and not plane.warnings
+
+
+@pytest.mark.parametrize(
+    ("kind", "extras"),
+    [
+        ("copter", {ESCS, "SCALED_IMU2", "BATTERY_STATUS", "EKF_STATUS_REPORT", "EXTENDED_SYS_STATE"}),
+        ("quadplane", {ESCS, "SCALED_IMU2", "ATTITUDE_TARGET", "NAV_CONTROLLER_OUTPUT"}),
+        ("px4", {"SCALED_IMU2", "BATTERY_STATUS", "ESTIMATOR_STATUS", "EXTENDED_SYS_STATE"}),
+    ],
+)
+def test_a_budget_of_12_brings_all_that_detection_can_use(kind, extras):
+    rig = Rig(Autopilot(kind), budget=12_000).run(12)
+    assert all(rig.autopilot.rates_hz[name] >= 2 for name in extras) and rig.link.settled
+    assert rig.autopilot.rates_hz["ATTITUDE"] == 50 and rig.autopilot.rates_hz["SERVO_OUTPUT_RAW"] == 25
+    assert {"firmware", "board_id"} <= {sample[1] for sample in rig.samples}
+
+
+@pytest.mark.parametrize("budget", [None, 12_000])
+def test_a_message_that_waits_for_a_fix_is_not_slow(budget):
+    px4, waiting = Autopilot("px4", mode="onboard"), {"GLOBAL_POSITION_INT", "ATTITUDE"}
+    rig = Rig(px4, budget=budget)
+    for silent_s, flowing_s in ((21, 6.7), (0.9, 3), (3.1, 1), (12.3, 8)):
+        px4.silent |= waiting
+        rig.run(silent_s)
+        px4.silent -= waiting
+        rig.run(flowing_s)
+    assert not px4.requests_for("GLOBAL_POSITION_INT") and not px4.requests_for("ATTITUDE")
+
+
+def test_a_message_that_is_not_streamed_is_asked_for_once_it_has_data():
+    px4 = Autopilot("px4", mode="minimal")
+    px4.silent.add("ATTITUDE_TARGET")
+    rig = Rig(px4, FAST_SERIAL).run(12)
+    assert rig.link.settled and rig.link.comes_in_flight("attitude_target")
+    px4.silent.remove("ATTITUDE_TARGET")
+    assert rig.run(15).autopilot.rates_hz["ATTITUDE_TARGET"] == 25
+
+
+def test_a_silent_message_in_a_fast_ardupilot_group_is_not_slow():
+    plane = Autopilot("plane")
+    plane.silent.add("NAV_CONTROLLER_OUTPUT")
+    plane.override(20)
+    link = Rig(plane).run(12).link
+    assert not plane.requests_for("NAV_CONTROLLER_OUTPUT") and link.comes_in_flight("attitude_target")
+
+
+@pytest.mark.parametrize("budget", [None, 12_000])
+def test_streams_that_px4_has_slowed_on_a_full_link_are_not_lowered(budget):
+    px4 = Autopilot("px4", mode="onboard")
+    px4.throttle, before = 0.2, dict(px4.rates_hz)
+    link = Rig(px4, budget=budget).run(40).link
+    assert all(px4.rates_hz[name] >= rate for name, rate in before.items())
+    assert "MAV_n_RATE" in link.fix_for({"accel": 10})
 
 
 def test_a_message_that_the_autopilot_lacks_is_given_up():
@@ -44,7 +103,7 @@ def test_old_ardupilot_is_asked_by_group_in_mavlink_1():
     assert {frame[0] for frame in rig.sent} == {0xFE}
 
 
-@pytest.mark.parametrize("kind", ["copter", "plane", "px4", "legacy"])
+@pytest.mark.parametrize("kind", ["copter", "plane", "quadplane", "px4", "legacy"])
 @pytest.mark.parametrize("line_rate", [None, 5760])
 def test_a_link_that_may_be_a_radio_gains_at_most_1500_bytes_a_second(kind, line_rate):
     before = Rig(Autopilot(kind), passive=True).run(1).bytes_per_s()
@@ -75,10 +134,10 @@ def test_a_higher_rate_is_never_lowered_even_through_short_outages():
 
 @pytest.mark.parametrize("kind", ["copter", "plane", "px4"])
 def test_reboots_are_followed_by_requests_and_are_not_overrides(kind):
-    rig = Rig(Autopilot(kind), FAST_SERIAL).run(8)
+    rig = Rig(Autopilot(kind), FAST_SERIAL).run(10)
     for _ in range(3):
         rig.autopilot.reboot()
-        assert rig.run(9).autopilot.rates_hz["ATTITUDE"] >= 40
+        assert rig.run(12).autopilot.rates_hz["ATTITUDE"] >= 40
     assert not rig.board.problems
 
 
@@ -115,14 +174,14 @@ def test_unanswered_requests_are_reported_and_stay_rare():
     rig = Rig(Autopilot(), FAST_SERIAL)
     rig.cut_transmit_wire = True
     assert "transmit wire" in rig.run(60).board.problems["rates_unanswered"]
-    assert len(rig.sent) < 80
+    assert len(rig.sent) < 120
     rig.cut_transmit_wire = False
     assert not rig.run(20).board.problems and rig.autopilot.rates_hz["RAW_IMU"] == 50
 
 
-@given(st.floats(0, 20_000), st.sampled_from([3, 12]), st.sampled_from([1, 2, 20]), st.booleans())
-def test_shares_fit_any_budget(budget, firmware, vehicle_type, signed):
-    needs = rates.wanted_messages(firmware, vehicle_type)
+@given(st.floats(0, 20_000), st.booleans(), st.sampled_from(["plane", "multirotor", "vtol"]), st.booleans())
+def test_shares_fit_any_budget(budget, is_px4, airframe, signed):
+    needs = rates.wanted_messages(is_px4, airframe)
     sizes = {need.message: rates.frame_bytes(need.message, signed) for need in needs}
     shares = rates.allocate_rates(needs, sizes, budget)
     assert sum(rate * sizes[name] for name, rate in shares.items()) <= budget
@@ -132,4 +191,9 @@ def test_shares_fit_any_budget(budget, firmware, vehicle_type, signed):
 def test_advice_tells_a_missing_sensor_from_a_small_budget():
     link = Rig(Autopilot("plane")).run(10).link
     assert link.fix_for({"pitot": 0}).startswith("fit an airspeed sensor")
-    assert "--budget" in link.fix_for({"accel": 4})
+    assert "--budget 12" in link.fix_for({"accel": 4})
+
+
+def test_a_slow_line_is_not_told_to_spend_more():
+    fix = Rig(Autopilot(), 5760).run(12).link.fix_for({"accel": 4})
+    assert "SERIALn_BAUD" in fix and "--budget 12" not in fix

@@ -2,18 +2,16 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.runtime.process import PATIENCE_S, flightwatch, is_alarm
+from tests.runtime.process import PATIENCE_S, flightwatch, is_alarm, isolated
 from tests.runtime.ros_peer import STICKS_AT_S
 
 ROOT = Path(__file__).parents[2]
-ISOLATED = ("unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh")
 DEBIAN_PYTHON = Path("/usr/lib/python3/dist-packages")
 ROS1_PACKAGES = ("ros*", "gen*", "catkin*", "*_msgs", "yaml")
 ROS2_LIBRARIES = Path(sys.prefix) / "ros2" / "lib"
@@ -28,10 +26,8 @@ StatusText = generate_dynamic("mavros_msgs/StatusText", _TEXT)["mavros_msgs/Stat
 
 
 def fly(version, tmp_path, **environment):
-    if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"], capture_output=True).returncode:
-        pytest.skip("this user cannot make a network namespace")
     result = subprocess.run(
-        [*ISOLATED, sys.executable, "-m", "tests.runtime.ros_peer", version, tmp_path / "state"],
+        [*isolated(), sys.executable, "-m", "tests.runtime.ros_peer", version, tmp_path / "state"],
         env=os.environ | {"ROS_HOME": str(tmp_path), **environment},
         cwd=ROOT,
         capture_output=True,

@@ -18,7 +18,7 @@ from flightwatch.cli.options import config_option, model_option
 @click.option(
     "--seconds",
     type=click.IntRange(1, 3600),
-    default=15,
+    default=20,
     show_default=True,
     help="The longest time to listen.",
 )

@@ -47,9 +47,9 @@ def command(
 
     with (
         service.logging_to_stderr(),
-        ServiceState(None, bundle.name) as board,
-        serve(board, listen, token_file, open_access),
+        ServiceState(None, bundle.name) as state,
+        serve(state, listen, token_file, open_access),
     ):
         click.echo(f"{TITLE}.", err=True)
         flight = Playback(read_recording(DEMO_FLIGHT, config), speed)
-        return service.run_until_stopped(Runner(flight, board, bundle, config, on_events=service.log_events))
+        return service.run_until_stopped(Runner(flight, state, bundle, config, on_events=service.log_events))

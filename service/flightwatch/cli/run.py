@@ -18,6 +18,7 @@ from flightwatch.cli.serving import serving_options
 @serving_options
 @click.option(
     "--state",
+    "folder",
     type=GivenPath(),
     metavar="DIR",
     help="Where alerts and recordings are kept.  [default: ~/.local/state/flightwatch]",
@@ -50,7 +51,7 @@ def command(
     listen: tuple[str, int],
     token_file: Path | None,
     open_access: bool,
-    state: Path | None,
+    folder: Path | None,
     shadow: bool,
     record: bool,
     record_cap: int,
@@ -61,28 +62,30 @@ def command(
     from flightwatch.cli.configuring import read_config
     from flightwatch.http.server import serve
     from flightwatch.runtime import service
+    from flightwatch.runtime.notifier import PilotNotifier
     from flightwatch.runtime.recorder import Recorder
     from flightwatch.runtime.recording_store import RecordingStore
     from flightwatch.runtime.runner import Runner
     from flightwatch.runtime.sources import open_source
-    from flightwatch.runtime.statustext import PilotNotifier
 
     config, options = read_config(config_path), read_link_options(**link)
     with ExitStack() as stack:
         stack.enter_context(service.logging_to_stderr())
         source = stack.enter_context(closing(open_source(address, config, options)))
-        board, bundle = stack.enter_context(service.open_board(state or service.default_state(), model))
-        stack.enter_context(serve(board, listen, token_file, open_access))
+        state, bundle = stack.enter_context(service.open_state(folder or service.default_state(), model))
+        given = {"--model": None if "bundle" in state.problems else model, "--config": config_path}
+        state.replay_options = [f"{option}={path.resolve()}" for option, path in given.items() if path]
+        stack.enter_context(serve(state, listen, token_file, open_access))
         recorder = None
-        if record and source.recording_format and board.recordings:
-            store = RecordingStore(board.recordings, record_cap * 10**6, keep_free * 10**6)
+        if record and source.recording_format and state.recordings:
+            store = RecordingStore(state.recordings, record_cap * 10**6, keep_free * 10**6)
             recorder = stack.enter_context(
-                closing(Recorder(store, source.recording_format, board.set_problem))
+                closing(Recorder(store, source.recording_format, state.set_problem))
             )
         notifier = None if shadow else PilotNotifier()
         runner = Runner(
             source,
-            board,
+            state,
             bundle,
             config,
             recorder=recorder,

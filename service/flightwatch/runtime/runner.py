@@ -12,10 +12,12 @@ from flightwatch.config import Config
 from flightwatch.engine import LINK_TIMEOUT_S, Engine
 from flightwatch.http.state import ServiceState
 from flightwatch.inference.bundle import Bundle
+from flightwatch.runtime.facts import LastingFacts
+from flightwatch.runtime.notifier import BLIND, OVERLOADED, STOPPED, TWO_AUTOPILOTS, PilotNotifier
 from flightwatch.runtime.pacing import Pacer
+from flightwatch.runtime.pilot_text import PilotText
 from flightwatch.runtime.recorder import Recorder
 from flightwatch.runtime.source import LiveSource, Reading
-from flightwatch.runtime.statustext import STOPPED, PilotNotifier
 
 BEHIND_S, CAUGHT_UP_S = 5.0, 1.0
 MAX_CRASHES = 3
@@ -38,7 +40,7 @@ class Runner:
     def __init__(
         self,
         source: LiveSource,
-        board: ServiceState,
+        state: ServiceState,
         bundle: Bundle,
         config: Config,
         *,
@@ -47,11 +49,12 @@ class Runner:
         on_events: Callable[[list[AlertEvent]], None] = lambda events: None,
     ) -> None:
         """With no `notifier`, the pilot is told nothing."""
-        self._source, self._board, self._bundle, self._config = source, board, bundle, config
+        self._source, self._state, self._bundle, self._config = source, state, bundle, config
         self._recorder, self._notifier, self._on_events = recorder, notifier, on_events
+        state.config = config
         self._engine: Engine | None = None
         self._pacer = Pacer()
-        self._vehicle = ""
+        self._vehicle, self._facts = "", LastingFacts()
         self._open: dict[str, Alert] = {}
         self._time = self._status_time = math.inf
         self._moved_at = self._round_at = self._status_at = -math.inf
@@ -76,9 +79,17 @@ class Runner:
     def finish(self) -> None:
         self._record()
         if self._engine is not None:
-            self._board.publish(self._engine.finish())
-        if self._notifier is not None and self._is_armed() and not self._source.send_blocker:
-            self._source.tell(STOPPED)
+            self._state.publish(self._engine.finish())
+        self._sign_off(STOPPED)
+
+    def report_stall(self) -> None:
+        """For a signal handler, while `step` does not return."""
+        self._sign_off(OVERLOADED)
+
+    def _sign_off(self, text: PilotText) -> None:
+        if self._notifier is not None and self._may_be_armed() and not self._source.send_blocker:
+            self._notifier.fall_silent()
+            self._source.tell(text)
 
     def _take(self, reading: Reading, now_s: float) -> None:
         samples = reading.batch.samples
@@ -88,17 +99,21 @@ class Runner:
             if now_s - self._moved_at >= LINK_TIMEOUT_S:
                 self._round_at = now_s
             self._time, self._moved_at = samples[-1][0], now_s
-        lag_s = now_s - reading.received_at
+        if reading.batch.vehicle != self._vehicle:
+            self._drop_engine()
+            self._vehicle, self._facts = reading.batch.vehicle, LastingFacts()
+        lag_s, has_skipped = now_s - reading.received_at, self._skipping
         self._skipping = lag_s > (CAUGHT_UP_S if self._skipping else BEHIND_S)
+        if self._engine is None or has_skipped:  # the engine has missed what was said only once
+            samples = self._facts.at(samples[0][0]) + samples
+        self._facts.note(reading.batch.samples)
         if self._skipping:
-            self._board.add_scoring(0.0, lag_s, len(samples))
+            self._state.add_scoring(0.0, lag_s, len(reading.batch.samples))
             self._set_passing_problem("behind", "Scoring fell behind, and skipped data to catch up", now_s)
             return
-        if self._engine is None or reading.batch.vehicle != self._vehicle:
-            self._drop_engine()
-            self._vehicle = reading.batch.vehicle
-            self._board.vehicle = self._config.vehicle or self._vehicle
-            self._engine = Engine(self._bundle, self._config, self._board.vehicle, secrets.token_hex(16))
+        if self._engine is None:
+            self._state.vehicle = self._config.vehicle or self._vehicle
+            self._engine = Engine(self._bundle, self._config, self._state.vehicle, secrets.token_hex(16))
         events = self._engine.feed(samples)
         self._pacer.note(reading.received_at, self._time, self._engine.hop_end)
         if events or not abs(self._time - self._status_time) < _STATUS_S:
@@ -106,12 +121,12 @@ class Runner:
         if events:
             self._publish(events)
             self._round_at = now_s
-        self._board.add_scoring(time.monotonic() - now_s, lag_s)
+        self._state.add_scoring(time.monotonic() - now_s, lag_s)
 
     def _post_status(self, engine: Engine, now_s: float) -> None:
         status = engine.status()
         self._status_time, self._status_at = self._time, now_s
-        self._board.set_status(status)
+        self._state.set_status(status)
         self._record()
         if self._recorder is not None and now_s - self._moved_at < LINK_TIMEOUT_S:
             self._recorder.update(status.time_s, self._is_armed())
@@ -121,7 +136,7 @@ class Runner:
             self._recorder.add(records)
 
     def _publish(self, events: list[AlertEvent]) -> None:
-        self._board.publish(events)
+        self._state.publish(events)
         for alert in (event.alert for event in events):
             self._open[alert.id] = alert
             if alert.ended_s is not None:
@@ -135,13 +150,13 @@ class Runner:
     def _round(self, now_s: float) -> None:
         """All that need not be done for every batch."""
         self._round_at = now_s + _ROUND_S
-        board, source, engine = self._board, self._source, self._engine
+        state, source, engine = self._state, self._source, self._engine
         silent_s = now_s - self._moved_at
         self._record()
-        board.link = replace(source.stats(), up=silent_s < LINK_TIMEOUT_S)
-        source.report(board, now_s)
+        state.link = replace(source.stats(), up=silent_s < LINK_TIMEOUT_S)
+        source.report(state, now_s)
         self._review_problems(now_s)
-        problems = board.problems
+        problems = state.problems
         if engine is not None:
             if now_s - self._status_at > 2 * _STATUS_S:
                 self._post_status(engine, now_s)
@@ -154,15 +169,27 @@ class Runner:
                 self._publish(events)
         if self._recorder is not None and silent_s > _FLIGHT_OVER_S:
             self._recorder.end_flight()
-        if self._notifier is not None and not source.send_blocker:
-            watches = board.status.subsystems if board.status and board.link.up else None
-            for text in self._notifier.texts(now_s, self._is_armed(), watches, problems):
-                source.tell(text)
-        board.beat()
+        if self._notifier is not None:
+            self._tell_pilot(self._notifier, problems, now_s)
+        state.beat()
+
+    def _tell_pilot(self, notifier: PilotNotifier, problems: dict[str, str], now_s: float) -> None:
+        source, status = self._source, self._state.status
+        if source.send_blocker:
+            if "two_autopilots" in problems and notifier.fall_silent():
+                source.sign_off(TWO_AUTOPILOTS)
+            return
+        outage = BLIND if not self._state.link.up else OVERLOADED if self._skipping else None
+        coverage = outage or (status.subsystems if status else BLIND)
+        for text in notifier.texts(now_s, self._may_be_armed(), coverage, problems):
+            source.tell(text)
 
     def _is_armed(self) -> bool:
-        status = self._board.status
+        status = self._state.status
         return bool(self._source.armed or (status and (status.armed or status.airborne)))
+
+    def _may_be_armed(self) -> bool:
+        return self._source.is_silent or self._is_armed()
 
     def _review_problems(self, now_s: float) -> None:
         offset_s = time.time() - time.monotonic()
@@ -174,12 +201,12 @@ class Runner:
         for name, until in list(self._passing_problems.items()):
             if now_s > until:
                 del self._passing_problems[name]
-                self._board.set_problem(name, None)
+                self._state.set_problem(name, None)
 
     def _set_passing_problem(self, name: str, text: str, now_s: float) -> None:
         """A problem that is over at once stays up long enough for a scrape to see it."""
         self._passing_problems[name] = now_s + _PASSING_PROBLEM_S
-        self._board.set_problem(name, text)
+        self._state.set_problem(name, text)
 
     def _restart_engine(self, error: Exception, now_s: float) -> None:
         log.error("Detection crashed", exc_info=error)
@@ -187,7 +214,7 @@ class Runner:
         self._crashed_at = [at for at in self._crashed_at if now_s - at < _PASSING_PROBLEM_S] + [now_s]
         if len(self._crashed_at) >= MAX_CRASHES:
             reason = f"Detection has stopped: it keeps crashing with {error!r}"
-            self._board.stop(reason)
+            self._state.stop(reason)
             raise EngineDiedError(reason) from error
         self._set_passing_problem(
             "engine_restarted", f"Detection crashed with {error!r} and was restarted", now_s
@@ -195,6 +222,8 @@ class Runner:
 
     def _drop_engine(self) -> None:
         self._engine = None
-        time_s = self._board.status.time_s if self._board.status else 0.0
+        if self._notifier is not None:
+            self._notifier.forget_alarms()
+        time_s = self._state.status.time_s if self._state.status else 0.0
         ended = [replace(alert, ended_s=max(time_s, alert.raised_s)) for alert in self._open.values()]
         self._publish([AlertEvent("closed", alert) for alert in ended])

@@ -23,6 +23,8 @@ from flightwatch.reports.table import alert_row
 from flightwatch.runtime.runner import EngineDiedError, Runner
 from flightwatch.runtime.systemd import Watchdog
 
+_STALL_S = 5
+
 log = logging.getLogger("flightwatch")
 
 
@@ -31,7 +33,7 @@ def default_state() -> Path:
 
 
 @contextmanager
-def open_board(state: Path, model: Path | None) -> Iterator[tuple[ServiceState, Bundle]]:
+def open_state(folder: Path, model: Path | None) -> Iterator[tuple[ServiceState, Bundle]]:
     """Neither a bad custom bundle nor a state folder that we cannot have keeps detection from starting."""
     problems = {}
     try:
@@ -41,23 +43,23 @@ def open_board(state: Path, model: Path | None) -> Iterator[tuple[ServiceState, 
             raise
         bundle, problems["bundle"] = load_bundle(None), f"USING THE DEFAULT MODEL: {error}"
     with ExitStack() as stack:
-        ours = _claim(state, stack)
+        ours = _claim(folder, stack)
         if not ours:
             problems["state"] = (
-                f"Nothing is stored: another flightwatch has {state}; give this one its own --state"
+                f"Nothing is stored: another flightwatch has {folder}; give this one its own --state"
             )
-        board = stack.enter_context(ServiceState(state if ours else None, bundle.name))
+        state = stack.enter_context(ServiceState(folder if ours else None, bundle.name))
         for name, text in problems.items():
-            board.set_problem(name, text)
-        yield board, bundle
+            state.set_problem(name, text)
+        yield state, bundle
 
 
-def _claim(state: Path, stack: ExitStack) -> bool:
+def _claim(folder: Path, stack: ExitStack) -> bool:
     try:
-        state.mkdir(parents=True, exist_ok=True)
-        folder = os.open(state, os.O_RDONLY)
-        stack.callback(os.close, folder)
-        fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+        stack.callback(os.close, descriptor)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError as error:  # the store and the recorder report any other trouble, and keep trying
         return not isinstance(error, BlockingIOError)
     return True
@@ -87,8 +89,10 @@ def log_events(events: list[AlertEvent]) -> None:
 def run_until_stopped(runner: Runner) -> int:
     """Returns the exit status."""
     signals: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda received, frame: signals.append(received))
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, lambda received, frame: signals.append(received))
+    signal.signal(signal.SIGALRM, lambda received, frame: runner.report_stall())
     # Every datagram that we read lets a busy HTTP thread take the interpreter for this long.
     sys.setswitchinterval(0.0005)
     gc.set_threshold(3000, 1, 1)  # each HTTP connection leaves cycles behind, which must not pile up
@@ -97,10 +101,12 @@ def run_until_stopped(runner: Runner) -> int:
     watchdog = Watchdog()
     try:
         while not signals:
+            signal.alarm(_STALL_S)
             runner.step()
             watchdog.feed(time.monotonic())
     except EngineDiedError:
         return 1
     finally:
+        signal.alarm(0)
         runner.finish()
     return 0

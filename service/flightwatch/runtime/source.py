@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from flightwatch.http.state import LinkStats, ServiceState
-from flightwatch.runtime.statustext import PilotText
+from flightwatch.runtime.pilot_text import PilotText
 from flightwatch.telemetry.samples import Batch
 
 
@@ -30,6 +30,8 @@ class LiveSource(ABC):
     has_pilot = True
     armed: bool | None = None
     """For a source that knows it even when no timed sample comes."""
+    is_silent = False
+    """Not even that comes."""
 
     @abstractmethod
     def wait(self, pause_s: float) -> None:
@@ -51,6 +53,10 @@ class LiveSource(ABC):
     def fix_for(self, streams: Mapping[str, float]) -> str:
         """What the user can do about streams that are absent or too slow, given their rates."""
 
+    def comes_in_flight(self, stream: str) -> bool:
+        """Whether a stream that is absent is known to wait only for the vehicle to fly."""
+        return False
+
     @property
     def send_blocker(self) -> str:
         """Why a text cannot be sent to the pilot now, or empty if it can."""
@@ -58,13 +64,17 @@ class LiveSource(ABC):
 
     @property
     def settled(self) -> bool:
-        """It has nothing more to do about the rates."""
+        """It has nothing more to ask for."""
         return True
 
     def tell(self, text: PilotText) -> None:  # noqa: B027 (optional)
         """Send a text to the pilot."""
 
-    def report(self, board: ServiceState, now_s: float) -> None:  # noqa: B027 (optional)
+    def sign_off(self, text: PilotText) -> None:
+        """Send a last text to a pilot who has heard from us, though `send_blocker` now forbids more."""
+        self.tell(text)
+
+    def report(self, state: ServiceState, now_s: float) -> None:  # noqa: B027 (optional)
         """Show the far side that we are alive. Called twice a second, and only while the engine works."""
 
     def close(self) -> None:  # noqa: B027 (optional)

@@ -2,58 +2,114 @@
 
 from collections.abc import Mapping
 
-from flightwatch.runtime.mavlink.negotiator import RateNegotiator
-from flightwatch.runtime.mavlink.rates import WantedMessage
+from flightwatch.runtime.mavlink.negotiator import ENOUGH, RateNegotiator
+from flightwatch.runtime.mavlink.rates import SECOND_BANK, WantedMessage
 
-_SENSOR_FIXES = {
-    "mag": "fit or enable a compass",
-    "airspeed": "fit an airspeed sensor, or mute `airspeed` in the config file",
-    "pitot": "fit an airspeed sensor, or mute `airspeed` in the config file",
-    "gps": "wait for a 3D fix under open sky, or mute `gps` in the config file",
-    "gps_velocity": "wait for a 3D fix under open sky, or mute `gps` in the config file",
+SECOND_BANK_FIX = (
+    f"PX4 sends its AUX outputs as {SECOND_BANK}, which no request can start: set this port's MAV_n_MODE"
+    f" to Config, or add `mavlink stream -d DEVICE -s {SECOND_BANK} -r 25` to etc/extras.txt on its SD card"
+)
+
+_NO_AIRSPEED = "fit an airspeed sensor, or mute `airspeed` in the config file"
+_NO_FIX = "wait for a 3D fix under open sky, or mute `gps` in the config file"
+_NO_ESTIMATE = "wait until the autopilot has a position"
+_DATA_FIXES = {
+    "mag": "fit or enable a compass, or mute `compass` in the config file",
+    "airspeed": _NO_AIRSPEED,
+    "pitot": _NO_AIRSPEED,
+    "gps": _NO_FIX,
+    "gps_velocity": _NO_FIX,
+    "velocity": _NO_ESTIMATE,
+    "position": _NO_ESTIMATE,
+    "height": _NO_ESTIMATE,
     "voltage": "set up the battery monitor, or mute `power` in the config file",
     "current": "set up the current sensor",
+    "accel2": "enable a second IMU",
+    "gyro2": "enable a second IMU",
+    **dict.fromkeys(("esc_speed", "esc_current", "esc_temperature"), "set up ESC telemetry"),
 }
+_AMPLE_LINE = 24_000
+"""Half of it carries all that we ask for."""
+_TARGETS = ("ATTITUDE_TARGET", "NAV_CONTROLLER_OUTPUT")
 
 
-def advise(streams: Mapping[str, float], negotiator: RateNegotiator | None, passive: bool) -> str:
+def advise(
+    streams: Mapping[str, float], negotiator: RateNegotiator | None, passive: bool, line_rate: float | None
+) -> str:
     if negotiator is None:
         return "check that the autopilot sends a heartbeat on this link"
     fixes: dict[str, list[str]] = {}
     for stream, rate_hz in streams.items():
-        need = next((need for need in negotiator.needs if stream in need.streams), None)
-        if need is not None:
-            fix, about_rate = _fix(stream, rate_hz, need, negotiator, passive)
-            measured_hz = negotiator.measured_hz.get(need.message, 0)
-            rate = f"{need.message} comes at {measured_hz:.0f} of {need.full_hz:g} Hz"
-            fixes.setdefault(fix, []).extend([rate] * about_rate)
+        if (wanted := _carrier(stream, negotiator)) is None:
+            continue
+        measured_hz = negotiator.measured_hz.get(wanted.message, 0.0)
+        if stream == "output" and negotiator.is_px4 and measured_hz and rate_hz < ENOUGH * measured_hz:
+            fixes[SECOND_BANK_FIX] = []
+        elif (
+            measured_hz >= ENOUGH * wanted.full_hz
+            or (measured_hz and not rate_hz)
+            or (not measured_hz and _waits_for_data(wanted, negotiator))
+        ):
+            fixes[_data_fix(stream, wanted)] = []
+        else:
+            rate = f"{wanted.message} comes at {measured_hz:.0f} of {wanted.full_hz:g} Hz"
+            fixes.setdefault(_rate_fix(wanted, negotiator, passive, line_rate), []).append(rate)
     return "; ".join(
         f"{', '.join(dict.fromkeys(rates))}: {fix}" if rates else fix for fix, rates in fixes.items()
     )
 
 
-def _fix(
-    stream: str, rate_hz: float, need: WantedMessage, negotiator: RateNegotiator, passive: bool
-) -> tuple[str, bool]:
+def comes_in_flight(stream: str, negotiator: RateNegotiator | None) -> bool:
+    """A controller's target, which the autopilot will send once it has one."""
+    if negotiator is None or (wanted := _carrier(stream, negotiator)) is None:
+        return False
+    is_silent = wanted.message not in negotiator.measured_hz
+    return wanted.message in _TARGETS and is_silent and _waits_for_data(wanted, negotiator)
+
+
+def _carrier(stream: str, negotiator: RateNegotiator) -> WantedMessage | None:
+    return next((wanted for wanted in negotiator.messages.values() if stream in wanted.streams), None)
+
+
+def _waits_for_data(wanted: WantedMessage, negotiator: RateNegotiator) -> bool:
+    is_set = wanted.message in negotiator.granted_hz or wanted.grouped_with in negotiator.measured_hz
+    return (is_set and not negotiator.is_throttled) or negotiator.lacks_data(wanted.message)
+
+
+def _data_fix(stream: str, wanted: WantedMessage) -> str:
+    if wanted.message in _TARGETS:
+        return f"fly in a stabilized mode: only then does {wanted.message} come"
+    return _DATA_FIXES.get(stream, f"{wanted.message} carries no usable {stream}: check the sensor")
+
+
+def _rate_fix(
+    wanted: WantedMessage, negotiator: RateNegotiator, passive: bool, line_rate: float | None
+) -> str:
+    message, is_px4 = wanted.message, negotiator.is_px4
     measured_hz, granted_hz = (
-        negotiator.measured_hz.get(need.message, 0.0),
-        negotiator.granted_hz.get(need.message),
+        negotiator.measured_hz.get(message, 0.0),
+        negotiator.granted_hz.get(message, 0.0),
     )
-    if measured_hz >= 0.75 * need.full_hz or (measured_hz and not rate_hz):
-        return _SENSOR_FIXES.get(
-            stream, f"{need.message} carries no usable {stream}: check the sensor"
-        ), False
+    baud = "SER_TELn_BAUD to 921600 and MAV_n_RATE to 0" if is_px4 else "SERIALn_BAUD to 921"
+    faster_line = f"set the port's {baud}, and open it at 921600 baud"
     if passive:
-        return "drop --passive, or set the rate in the autopilot (SRn_* or `mavlink stream`)", True
+        setting = "`mavlink stream`" if is_px4 else "SRn_*, or MAVn_* from ArduPilot 4.7"
+        return f"drop --passive, or set the rate in the autopilot ({setting})"
     if negotiator.gave_up:
-        return "stop the ground station from setting rates, or give flightwatch a port of its own", True
+        return "stop the ground station from setting rates, or give flightwatch a port of its own"
     if negotiator.unanswered:
-        return "the autopilot does not answer; check the transmit wire and the signing key", True
-    if need.message in negotiator.refused or need.message in negotiator.stepped_down:
-        return "the autopilot refuses more; on ArduPilot raise SCHED_LOOP_RATE", True
-    if granted_hz and not measured_hz:
-        return "the autopilot agreed to send it, and may do so only in some flight modes", True
-    if granted_hz and measured_hz < 0.75 * granted_hz:
-        return "the link is full; raise the baud rate, and on PX4 MAV_n_RATE", True
-    budget = f"{negotiator.budget / 1000:g} kB/s"
-    return f"the budget of {budget} allows no more; if no radio shares this link, give --budget 12", True
+        return "the autopilot does not answer; check the transmit wire and the signing key"
+    if message in negotiator.refused and not measured_hz:
+        return "this firmware does not have it; update the firmware"
+    if negotiator.is_throttled or measured_hz < ENOUGH * granted_hz:
+        return f"the link is full; {faster_line}"
+    if negotiator.is_legacy:
+        return "ArduPilot before 4.0 sets rates only by group; update the firmware"
+    if message in negotiator.limited:
+        return "the autopilot refuses more" + "; raise SCHED_LOOP_RATE" * (not is_px4)
+    if not negotiator.settled:
+        return "the rates were still being raised; listen for longer, with --seconds 60"
+    budget = f"the budget of {negotiator.budget / 1000:g} kB/s allows no more"
+    if line_rate is not None and line_rate < _AMPLE_LINE:
+        return f"{budget}; {faster_line}, with no radio on it and no --budget"
+    return f"{budget}; if no radio shares this link, give --budget 12"

@@ -9,22 +9,25 @@ from flightwatch.config import Config
 from flightwatch.errors import SourceError
 from flightwatch.http.state import LinkStats, ServiceState
 from flightwatch.runtime.mavlink import wire
-from flightwatch.runtime.mavlink.advice import advise
+from flightwatch.runtime.mavlink.advice import advise, comes_in_flight
 from flightwatch.runtime.mavlink.frame_log import FrameLog
 from flightwatch.runtime.mavlink.peers import PeerTable
 from flightwatch.runtime.mavlink.policy import LinkOptions, TransmitPolicy
 from flightwatch.runtime.mavlink.receiver import Receiver
 from flightwatch.runtime.mavlink.transports import Transport, UdpOut
+from flightwatch.runtime.pilot_text import PilotText
 from flightwatch.runtime.source import LiveSource, Reading, RecordingFormat
-from flightwatch.runtime.statustext import PilotText
 from flightwatch.sources.files import vehicle_name
 from flightwatch.sources.mavlink.frames import MESSAGES, Frame, FrameDecoder
 from flightwatch.sources.mavlink.translate import MavlinkTranslator, wanted_fields
+from flightwatch.sources.setup import airframe_of
 from flightwatch.telemetry.samples import Batch
 
 _HEARTBEAT_WAIT_S, _MOST_EARLY_BYTES = 3.0, 1 << 18
 _ACK = {"COMMAND_ACK": ("command", "result", "target_system", "target_component")}
-_LINK_MESSAGES = frozenset({"HEARTBEAT", "COMMAND_ACK", "RADIO_STATUS", "RADIO"})
+_RADIOS = ("RADIO_STATUS", "RADIO")
+_LINK_MESSAGES = frozenset({"HEARTBEAT", "COMMAND_ACK", "PARAM_VALUE", "AUTOPILOT_VERSION", *_RADIOS})
+_REQUESTS = (dialect.MAV_CMD_SET_MESSAGE_INTERVAL, dialect.MAV_CMD_REQUEST_MESSAGE)
 
 
 class MavlinkLink(LiveSource):
@@ -79,7 +82,10 @@ class MavlinkLink(LiveSource):
         return LinkStats(False, frame_log.messages, frame_log.lost, self._corrupt, self._transport.reconnects)
 
     def fix_for(self, streams: Mapping[str, float]) -> str:
-        return advise(streams, self._policy.negotiator, self._options.passive)
+        return advise(streams, self._policy.negotiator, self._options.passive, self._transport.line_rate)
+
+    def comes_in_flight(self, stream: str) -> bool:
+        return comes_in_flight(stream, self._policy.negotiator)
 
     @property
     def send_blocker(self) -> str:
@@ -87,23 +93,31 @@ class MavlinkLink(LiveSource):
 
     @property
     def settled(self) -> bool:
-        return self._policy.negotiator is not None and self._policy.negotiator.settled
+        return self._policy.settled
 
     def tell(self, text: PilotText) -> None:
         self._policy.tell(text)
 
-    def report(self, board: ServiceState, now_s: float) -> None:
+    def sign_off(self, text: PilotText) -> None:
+        self._policy.sign_off(text)
+
+    def report(self, state: ServiceState, now_s: float) -> None:
         self._frame_log.flush()
-        self._policy.update(now_s, caught_up=self._receiver.is_empty)
-        transport, peers = self._transport, self._peers
+        transport, peers, translator = self._transport, self._peers, self._translator
+        airframe = self._frame_log.airframe or airframe_of(
+            peers.autopilot.vehicle_type if peers.autopilot else 0
+        )
+        parameters = [*translator.parameters, *translator.wanted_parameters()]  # all again after a reboot
+        self._policy.update(now_s, self._receiver.is_empty, airframe, parameters)
+        self.is_silent = not self._policy.is_hearing(now_s)
         trouble = transport.trouble
         if peers.autopilot is None and peers.other_systems:
             trouble = f"--system-id is {peers.system}, and the autopilot there is {min(peers.other_systems)}"
         elif not self._decoder.frames and self._decoder.junk_bytes > 1000:
             trouble = "what comes is not MAVLink: check the baud rate and the port's protocol"
         for name, text in self._policy.problems().items():
-            board.set_problem(name, text)
-        board.set_problem("link", f"No telemetry from {transport.name}: {trouble}" if trouble else None)
+            state.set_problem(name, text)
+        state.set_problem("link", f"No telemetry from {transport.name}: {trouble}" if trouble else None)
 
     def close(self) -> None:
         self._transport.close()
@@ -124,11 +138,17 @@ class MavlinkLink(LiveSource):
                 continue
             if name == "HEARTBEAT":
                 self._hear_heartbeat(at, sender, now_s)
-            elif name != "COMMAND_ACK":
+            elif name in _RADIOS:
                 self._policy.radio_heard = True
-            elif sender == self._followed and fields[0] == dialect.MAV_CMD_SET_MESSAGE_INTERVAL:
+            elif sender != self._followed:
+                continue
+            elif name == "PARAM_VALUE":
+                self._policy.note_parameter(*wire.read_parameter(*wire.cut_out(self._decoder.buffer, [at])))
+            elif name == "AUTOPILOT_VERSION":
+                self._policy.note_version()
+            elif fields[0] in _REQUESTS:
                 self._frame_log.flush()
-                self._policy.note_ack(fields[1], fields[2], fields[3], now_s)
+                self._policy.note_ack(fields[0], fields[1], fields[2], fields[3], now_s)
 
     def _hear_heartbeat(self, at: int, sender: int, now_s: float) -> None:
         (frame,) = wire.cut_out(self._decoder.buffer, [at])
@@ -138,7 +158,7 @@ class MavlinkLink(LiveSource):
         self._peers.senders.add(sender)
         self._peers.note_heartbeat(sender, heartbeat.vehicle_type, heartbeat.firmware, now_s)
         if self._peers.autopilot is not None and sender == self._peers.autopilot.sender:
-            self.armed = bool(heartbeat.base_mode & dialect.MAV_MODE_FLAG_SAFETY_ARMED)
+            self.armed = self._policy.armed = bool(heartbeat.base_mode & dialect.MAV_MODE_FLAG_SAFETY_ARMED)
             self._policy.note_heartbeat(frame)
             booting = heartbeat.state == dialect.MAV_STATE_BOOT
             if booting != self._booting:  # at its end too, since a booting autopilot may drop requests

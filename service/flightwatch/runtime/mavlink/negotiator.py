@@ -1,26 +1,26 @@
 """Get the rates that detection needs out of an autopilot, and keep them. It is handed the time."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pymavlink.dialects.v20 import ardupilotmega as dialect
 
-from flightwatch.runtime.mavlink.rates import (
-    LEGACY_GROUPS,
-    WantedMessage,
-    allocate_rates,
-    frame_bytes,
-    step_down,
-)
+from flightwatch.runtime.mavlink import rates
+from flightwatch.runtime.mavlink.rate_meter import RateMeter, Window
+from flightwatch.runtime.mavlink.rates import LEGACY_GROUPS, WantedMessage
 
-WINDOW_S = 2.0
 MAX_OVERRIDES = 3
+ENOUGH = 0.75
+"""Of a wanted rate, which allows for jitter in a short window."""
+VERSION = "AUTOPILOT_VERSION"
 
 _ACK_TIMEOUT_S, _TRIES, _UNANSWERED_PAUSE_S = 0.7, 3, 10.0
-_ENOUGH = 0.75  # of the wanted rate, which allows for jitter in a short window
 _COLLAPSED = 0.6
-_WORST_LOSS, _FAILING_WINDOW_S = 0.3, 10.0
+_PROBE_AGAIN_S = 10.0
+_PX4_TRIAL = "VIBRATION"
+"""Slow in all of PX4's modes, so it is safe to raise first."""
 
 
 @dataclass(frozen=True)
@@ -31,104 +31,162 @@ class RateRequest:
     """If set, ask with REQUEST_DATA_STREAM for this group."""
 
 
-class RateNegotiator:
-    """Measures before it asks, so it only ever raises a rate. An answer names no message: one at a time."""
+@dataclass(frozen=True)
+class MessageRequest:
+    """For a single message."""
 
-    def __init__(self, needs: list[WantedMessage], budget: float, signed: bool, now_s: float) -> None:
-        self.needs, self.budget = needs, budget
+    message: str
+
+
+class RateNegotiator:
+    """Only ever raises a rate. An answer names no message, so there is one request at a time.
+
+    A message may look slower than it is set to be, and a request would then lower it:
+    - It has no data yet. So it is first asked for once, which PX4 denies while there is none.
+    - PX4 slows all streams on a full link. So one is raised first, to see whether it comes as granted.
+    """
+
+    def __init__(self, is_px4: bool, budget: float, signed: bool, now_s: float) -> None:
+        self.is_px4, self.budget = is_px4, budget
+        self.messages: dict[str, WantedMessage] = {}
+        self.allotted_hz: dict[str, float] = {}
+        self.limit_hz = math.inf
+        """The most that the autopilot would grant."""
         self.measured_hz: dict[str, float] = {}
-        """Of every message, over the last window, with what the link lost added back."""
+        """Of every message, over the last window."""
         self.granted_hz: dict[str, float] = {}
         self.refused: set[str] = set()
-        self.stepped_down: set[str] = set()
+        self.limited: set[str] = set()
+        """Refused at the rate that was wanted first."""
         self.overrides = 0
-        self.unanswered = False
+        self.unanswered = self.is_throttled = False
         self.settled = False
-        """It has measured a whole window since it last had anything to ask for."""
-        self._legacy = False
-        self._wanted = allocate_rates(
-            needs, {n.message: frame_bytes(n.message, signed) for n in needs}, budget
-        )
+        """It has measured a whole window since it last had anything new to ask for."""
+        self.is_legacy = False
+        """It takes requests only for groups of messages."""
+        self._signed = signed
+        self._sizes: dict[str, float] = {}
+        self._meter = RateMeter(now_s)
         self._achieved: set[str] = set()
         self._short: set[str] = set()
+        self._slow_windows: dict[str, int] = {}
         self._asked_twice: set[str] = set()
-        self._queue: list[RateRequest] = []
+        self._denied_at: dict[str, float] = {}
+        self._has_data: set[str] = set()
+        self._single_requests: Counter[str] = Counter()
+        self._ignored_requests = 0
+        self._version_heard = self._has_answered = False
+        self._queue: list[RateRequest | MessageRequest] = [MessageRequest(VERSION)]
         self._tries, self._ask_at = 0, now_s
-        self._counts: Counter[str] = Counter()
-        self._lost, self._window_start = 0, now_s
         self._suspected = False
 
     @property
     def gave_up(self) -> bool:
         return self.overrides >= MAX_OVERRIDES
 
-    def count(self, messages: Iterable[str], lost: int) -> None:
-        self._counts.update(messages)
-        self._lost += lost
+    def lacks_data(self, message: str) -> bool:
+        return message in self._denied_at
+
+    def spare_bytes(self, rates_hz: dict[str, float]) -> float:
+        """What these rates leave of the budget."""
+        used = sum(rate * self._sizes.get(name, 0) for name, rate in rates_hz.items())
+        return self.budget - rates.OWN_TRAFFIC - used
+
+    def want(self, wanted: list[WantedMessage]) -> None:
+        """The list grows as the vehicle becomes known. What has been granted stays."""
+        self.messages = {each.message: each for each in wanted}
+        if not self.is_legacy:
+            self._sizes = {w.message: w.copies * rates.frame_bytes(w.message, self._signed) for w in wanted}
+            self.allotted_hz = rates.allocate_rates(wanted, self._sizes, self.budget)
+            self._achieved &= self.allotted_hz.keys()
+            self.settled = False
+
+    def count(self, messages: Iterable[str], lost: int, vehicle_time: float) -> None:
+        self._meter.count(messages, lost, vehicle_time)
+
+    def note_version(self) -> None:
+        self._version_heard = True
 
     def forget_grants(self, now_s: float) -> None:
         """The link was down, and the autopilot may have restarted meanwhile."""
-        self.granted_hz, self._achieved, self._queue, self._tries = {}, set(), [], 0
-        self._asked_twice = set()
+        self.granted_hz, self.measured_hz, self._queue, self._tries = {}, {}, [], 0
+        self._achieved, self._asked_twice, self._has_data = set(), set(), set()
         self.settled = self._suspected = False
-        self._start_window(now_s)
+        self._meter.restart(now_s)
 
-    def acknowledge(self, result: int, now_s: float) -> None:
+    def acknowledge(self, command: int, result: int, now_s: float) -> None:
         if not self._tries or result == dialect.MAV_RESULT_IN_PROGRESS:
             return
-        self.unanswered = False
+        request = self._queue[0]
+        if isinstance(request, MessageRequest) != (command == dialect.MAV_CMD_REQUEST_MESSAGE):
+            return
+        self.unanswered, self._has_answered = False, True
         if result == dialect.MAV_RESULT_TEMPORARILY_REJECTED and self._tries < _TRIES:
             return
-        request = self._queue.pop(0)
+        del self._queue[0]
         self._tries, self._ask_at = 0, now_s
-        lower = step_down(request.rate_hz)
-        if result == dialect.MAV_RESULT_ACCEPTED:
-            self.granted_hz[request.message] = request.rate_hz
-        elif result == dialect.MAV_RESULT_UNSUPPORTED and not self.granted_hz:
-            self._switch_to_groups()
-        elif lower and self._is_short(request.message, lower):
-            self._wanted[request.message] = lower
-            self.stepped_down.add(request.message)
-            self._queue.insert(0, RateRequest(request.message, lower))
-        else:
-            self.refused.add(request.message)
-        self._start_window(now_s)
+        if isinstance(request, MessageRequest):
+            self._ignored_requests = 0
+        if isinstance(request, RateRequest):
+            self._note_rate_answer(request, result)
+            self._meter.restart(now_s)
+        elif result == dialect.MAV_RESULT_DENIED:
+            self._denied_at[request.message] = now_s
+        elif request.message != VERSION:  # a firmware that cannot say leaves nothing to wait for either
+            self._has_data.add(request.message)
+            self._meter.restart(now_s)
 
-    def next_request(self, now_s: float, may_ask: bool) -> RateRequest | None:
-        if not self._queue and now_s - self._window_start >= WINDOW_S:
-            self._judge_window(now_s, may_ask)
+    def next_request(self, now_s: float, may_ask: bool) -> RateRequest | MessageRequest | None:
+        if not (self._queue and may_ask) and (window := self._meter.take_window(now_s)):
+            self._judge(window, now_s, may_ask)
         if not self._queue or not may_ask or now_s < self._ask_at:
             return None
+        if self._tries and isinstance(self._queue[0], MessageRequest):
+            self._tries, self._ignored_requests = 0, self._ignored_requests + 1
+            del self._queue[0]
+            if self._ignored_requests == _TRIES:
+                self._queue, self.unanswered = [], not self._has_answered
+            return self.next_request(now_s, may_ask)
         if self._tries == _TRIES:
             self.unanswered = self.settled = True
             self._queue, self._tries, self._ask_at = [], 0, now_s + _UNANSWERED_PAUSE_S
-            self._start_window(now_s)
+            self._meter.restart(now_s)
             return None
         request = self._queue[0]
-        if request.legacy_group is None:
-            self._tries, self._ask_at = self._tries + 1, now_s + _ACK_TIMEOUT_S
-        else:  # never acknowledged
+        if isinstance(request, RateRequest) and request.legacy_group is not None:  # never acknowledged
             self.granted_hz[self._queue.pop(0).message] = request.rate_hz
-            self._start_window(now_s)
+            self._meter.restart(now_s)
+        else:
+            self._single_requests[request.message] += isinstance(request, MessageRequest)
+            self._tries, self._ask_at = self._tries + 1, now_s + _ACK_TIMEOUT_S
         return request
 
-    def _start_window(self, now_s: float) -> None:
-        self._counts, self._lost, self._window_start = Counter(), 0, now_s
+    def _note_rate_answer(self, request: RateRequest, result: int) -> None:
+        is_extra = request.message in self.messages and not self.messages[request.message].least_hz
+        lower = 0 if is_extra else rates.step_down(request.rate_hz)
+        if result == dialect.MAV_RESULT_ACCEPTED:
+            self.granted_hz[request.message] = request.rate_hz
+        elif result == dialect.MAV_RESULT_UNSUPPORTED and not self.granted_hz and not self.is_px4:
+            self._switch_to_groups()
+        elif lower and self.measured_hz.get(request.message, 0.0) < ENOUGH * lower:
+            self.allotted_hz[request.message] = lower
+            self.limited.add(request.message)
+            self._queue.insert(0, RateRequest(request.message, lower))
+        else:
+            self.refused.add(request.message)
+            self.limited.add(request.message)
 
-    def _judge_window(self, now_s: float, may_ask: bool) -> None:
-        received, span_s = self._counts.total(), now_s - self._window_start
-        delivered = received / (received + max(0, self._lost)) if received else 0.0
-        # A failing link says little about the rates that were set, but a filtering router looks the same.
-        failing = delivered < 1 - _WORST_LOSS
-        if failing and received and span_s < _FAILING_WINDOW_S:
-            return
-        self.measured_hz = {name: n / (span_s * delivered) for name, n in self._counts.items()}
-        self._start_window(now_s)
+    def _judge(self, window: Window, now_s: float, may_ask: bool) -> None:
         short_before = self._short
-        self._short = {name for name, rate in self._wanted.items() if self._is_short(name, rate)}
-        if not received:
+        self.measured_hz = measured = window.rates_hz
+        self._short = {name for name in self.allotted_hz if self._is_short(name)}
+        self._slow_windows = {
+            name: self._slow_windows.get(name, 0) + 1 for name in self._short & measured.keys()
+        }
+        if not measured:
             return
-        if not failing and self._was_overridden():
+        self.is_throttled = self.is_px4 and self._comes_slower_than_granted()
+        if not window.is_failing and not self.is_throttled and self._was_overridden():
             # The window straddles the change, or a short outage. The next one tells which.
             self._suspected = not self._suspected
             if self._suspected:
@@ -137,37 +195,76 @@ class RateNegotiator:
             self.granted_hz, self._achieved, self._asked_twice = {}, set(), set()
         else:
             self._suspected = False
-        self._achieved |= self._wanted.keys() - self._short
+        self._achieved |= self.allotted_hz.keys() - self._short
         # An override just after a grant looks like a full link. Asking again tells which.
-        for name in (self.granted_hz.keys() & self.measured_hz.keys()) - self._achieved - self._asked_twice:
+        for name in (self.granted_hz.keys() & measured.keys()) - self._achieved - self._asked_twice:
             self._asked_twice.add(name)
-            del self.granted_hz[name]
+            if not self.is_px4:
+                del self.granted_hz[name]
+        waiting = False
         if may_ask and not self.gave_up and now_s >= self._ask_at:
-            self._queue = self._requests(self._short - (self._achieved - short_before))
-        self.settled = not self._queue or self.unanswered
+            short = self._short - (self._achieved - short_before) - self.granted_hz.keys() - self.refused
+            waiting = self._queue_requests(short, now_s)
+        is_new = may_ask and any(request.message not in self._denied_at for request in self._queue)
+        self.settled = not (is_new or waiting) or self.unanswered
+
+    def _queue_requests(self, short: set[str], now_s: float) -> bool:
+        """Whether any must wait for the next window."""
+        groups = {name: group for name, (group, _) in LEGACY_GROUPS.items() if self.is_legacy}
+        may_probe = self._ignored_requests < _TRIES and not self.is_legacy
+        is_untried = self.is_px4 and _PX4_TRIAL in short
+        singles, waiting = [], False
+        for name in (name for name in self.allotted_hz if name in short and not self.is_throttled):
+            is_doubtful = self._may_lack_data(name) and name not in self._has_data
+            if is_doubtful and name not in self.measured_hz and may_probe:
+                if now_s - self._denied_at.get(name, -math.inf) >= _PROBE_AGAIN_S:
+                    singles.append(name)
+            elif (is_doubtful and name in self.measured_hz) or (is_untried and not self._is_safe_first(name)):
+                waiting = True
+            else:
+                self._denied_at.pop(name, None)
+                self._queue.append(RateRequest(name, self._target_hz(name), groups.get(name)))
+        if may_probe and not self._version_heard and self._single_requests[VERSION] < _TRIES:
+            singles.append(VERSION)
+        self._queue += map(MessageRequest, singles)
+        self._has_data = set()
+        return waiting
+
+    def _is_safe_first(self, message: str) -> bool:
+        """PX4 sends its IMU at 50 Hz or not at all, and no full link makes that look like silence."""
+        return message == _PX4_TRIAL or (message == "HIGHRES_IMU" and message not in self.measured_hz)
+
+    def _may_lack_data(self, message: str) -> bool:
+        """Data that comes and goes makes a window look slow, but not several in a row."""
+        if message not in self.messages or not self.messages[message].awaits_data:
+            return False
+        return self._slow_windows.get(message, 0) < (4 if message in self._achieved else 2)
+
+    def _target_hz(self, message: str) -> float:
+        return min(self.allotted_hz[message], self.limit_hz)
+
+    def _is_short(self, message: str) -> bool:
+        companion = self.messages[message].grouped_with if message in self.messages else ""
+        rate_hz = self.measured_hz.get(message) or self.measured_hz.get(companion, 0.0)
+        return rate_hz < ENOUGH * self._target_hz(message)
+
+    def _comes_slower_than_granted(self) -> bool:
+        steady = [name for name in self.granted_hz if name in ("HIGHRES_IMU", _PX4_TRIAL)]
+        measured_hz = sum(self.measured_hz.get(name, 0.0) for name in steady)
+        return measured_hz < ENOUGH * sum(self.granted_hz[name] for name in steady)
 
     def _was_overridden(self) -> bool:
         """One message slows, or most stop. One that stops alone is a sensor or a flight mode."""
-        rates = {name: self.measured_hz.get(name, 0.0) for name in self._achieved}
-        slowed = [rate for name, rate in rates.items() if rate < _COLLAPSED * self._wanted[name] - 0.5]
-        return any(slowed) or 2 * len(slowed) > len(rates)
-
-    def _requests(self, short: set[str]) -> list[RateRequest]:
-        groups = {name: group for name, (group, _) in LEGACY_GROUPS.items() if self._legacy}
-        return [
-            RateRequest(name, rate, groups.get(name))
-            for name, rate in self._wanted.items()
-            if name in short and name not in self.granted_hz and name not in self.refused
-        ]
-
-    def _is_short(self, message: str, rate_hz: float) -> bool:
-        return self.measured_hz.get(message, 0.0) < _ENOUGH * rate_hz
+        now_hz = {
+            name: self.measured_hz.get(name, 0.0) for name in self._achieved if not self._may_lack_data(name)
+        }
+        slowed = [rate for name, rate in now_hz.items() if rate < _COLLAPSED * self._target_hz(name) - 0.5]
+        return any(slowed) or 2 * len(slowed) > len(now_hz)
 
     def _switch_to_groups(self) -> None:
-        self._legacy, self._queue, self._achieved = True, [], set()
-        sizes = {name: size for name, (_, size) in LEGACY_GROUPS.items()}
-        by_name = {need.message: need for need in self.needs}
-        leaders = [by_name.get(name, WantedMessage(name, (), 2, 10)) for name in sizes]
-        whole_hz = {name: int(rate) for name, rate in allocate_rates(leaders, sizes, self.budget).items()}
+        self.is_legacy, self._queue, self._achieved = True, [], set()
+        self._sizes = {name: size for name, (_, size) in LEGACY_GROUPS.items()}
+        leaders = [self.messages.get(name, WantedMessage(name, (), 2, 10)) for name in self._sizes]
+        allotted = rates.allocate_rates(leaders, self._sizes, self.budget)
         # Old firmware caps a rate that it cannot meet, and its loop runs at 50 Hz on a plane.
-        self._wanted = {name: min(rate, 25) for name, rate in whole_hz.items() if rate}
+        self.allotted_hz = {name: min(int(rate), 25) for name, rate in allotted.items() if rate >= 1}

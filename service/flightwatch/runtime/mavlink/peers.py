@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pymavlink.dialects.v20 import ardupilotmega as dialect
+
 from flightwatch.sources.mavlink.vehicles import is_autopilot
 
 COMPONENT_IDS = range(77, 100)
@@ -22,6 +24,10 @@ class Autopilot:
     @property
     def system(self) -> int:
         return self.sender >> 8
+
+    @property
+    def is_px4(self) -> bool:
+        return bool(self.firmware == dialect.MAV_AUTOPILOT_PX4)
 
 
 class PeerTable:

@@ -7,9 +7,9 @@ from typing import Any
 
 from pymavlink.dialects.v20 import ardupilotmega as dialect
 
-from flightwatch.runtime.mavlink.negotiator import RateRequest
+from flightwatch.runtime.mavlink.negotiator import MessageRequest, RateRequest
 from flightwatch.runtime.mavlink.transports import Transport
-from flightwatch.runtime.statustext import PilotText
+from flightwatch.runtime.pilot_text import PilotText
 from flightwatch.sources.mavlink.frames import MESSAGES
 
 _SIGNING_EPOCH_S = 1420070400
@@ -46,13 +46,23 @@ class MavlinkSender:
     def statustext(self, text: PilotText) -> None:
         self._encoder().statustext_send(text.severity, text.text.encode("ascii", "replace"))
 
-    def request(self, autopilot: int, request: RateRequest) -> None:
-        target = divmod(autopilot, 256)
-        if request.legacy_group is not None:
-            self._encoder().request_data_stream_send(*target, request.legacy_group, int(request.rate_hz), 1)
+    def request(self, autopilot: int, request: RateRequest | MessageRequest) -> None:
+        if isinstance(request, MessageRequest):
+            self._command(autopilot, dialect.MAV_CMD_REQUEST_MESSAGE, request.message, 0)
+        elif request.legacy_group is None:
+            interval_us = round(1e6 / request.rate_hz)
+            self._command(autopilot, dialect.MAV_CMD_SET_MESSAGE_INTERVAL, request.message, interval_us)
         else:
-            parameters = (MESSAGES[request.message].id, round(1e6 / request.rate_hz), 0, 0, 0, 0, 0)
-            self._encoder().command_long_send(*target, dialect.MAV_CMD_SET_MESSAGE_INTERVAL, 0, *parameters)
+            group, rate_hz = request.legacy_group, int(request.rate_hz)
+            self._encoder().request_data_stream_send(*divmod(autopilot, 256), group, rate_hz, 1)
+
+    def read_parameter(self, autopilot: int, name: str) -> None:
+        self._encoder().param_request_read_send(*divmod(autopilot, 256), name.encode(), -1)
+
+    def _command(self, autopilot: int, command: int, message: str, second: int) -> None:
+        # The third stays 0: MAVLink lets it pick an instance, but older PX4 makes it the link's byte rate.
+        values = (MESSAGES[message].id, second, 0, 0, 0, 0, 0)
+        self._encoder().command_long_send(*divmod(autopilot, 256), command, 0, *values)
 
     def _encoder(self) -> Any:
         signing = self._mav.signing

@@ -1,11 +1,12 @@
-"""What only a live link reads from a frame that has been checked: its envelope, and a whole heartbeat."""
+"""What only a live link reads from a frame that has been checked: its envelope, a heartbeat, a parameter."""
 
 import struct
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _MAGIC_2, _SIGNED = 0xFD, 1
 _HEARTBEAT = struct.Struct("<IBBBB")
+_PARAM_VALUE = struct.Struct("<f4x16s")
 
 
 class Heartbeat(NamedTuple):
@@ -38,5 +39,14 @@ def is_signed(frame: bytes) -> bool:
 
 
 def read_heartbeat(frame: bytes) -> Heartbeat:
+    return Heartbeat(*_unpack(_HEARTBEAT, frame))
+
+
+def read_parameter(frame: bytes) -> tuple[str, float]:
+    value, name = _unpack(_PARAM_VALUE, frame)
+    return name.partition(b"\0")[0].decode("ascii", "replace"), value
+
+
+def _unpack(layout: struct.Struct, frame: bytes) -> tuple[Any, ...]:
     start = 10 if frame[0] == _MAGIC_2 else 6
-    return Heartbeat(*_HEARTBEAT.unpack_from(frame[start : start + frame[1]] + bytes(_HEARTBEAT.size)))
+    return layout.unpack_from(frame[start : start + frame[1]] + bytes(layout.size))

@@ -9,17 +9,17 @@ from typing import Any
 from flightwatch.config import Config
 from flightwatch.http.state import LinkStats, ServiceState
 from flightwatch.runtime.diagnostics import NAME, diagnostics
+from flightwatch.runtime.facts import LastingFacts
+from flightwatch.runtime.pilot_text import PilotText
 from flightwatch.runtime.ros.discovery import DIAGNOSTICS, TopicDiscovery
 from flightwatch.runtime.ros.graph import Graph, Received, message_class
 from flightwatch.runtime.source import LiveSource, Reading, RecordingFormat
-from flightwatch.runtime.statustext import PilotText
 from flightwatch.sources import recorded
 from flightwatch.sources.ros.translate import RosTranslator
-from flightwatch.telemetry.samples import AIRFRAME, FIRMWARE, OUTPUT_ROLE, Batch, Sample
+from flightwatch.telemetry.samples import Batch, Sample
 
 _MOST_MESSAGES = 200
 _DIAGNOSTICS_S = 0.8
-_LASTING_FACTS = (AIRFRAME, FIRMWARE, OUTPUT_ROLE)
 
 
 class RosNode(LiveSource):
@@ -29,7 +29,7 @@ class RosNode(LiveSource):
         self._discovery = TopicDiscovery(graph, config, wanted_vehicle, passive)
         self._vehicle, self._translator = "", RosTranslator(config)
         self._unread: deque[Received] = deque()
-        self._facts: dict[object, Sample] = {}
+        self._facts = LastingFacts()
         self._records = b""
         self._messages = 0
         self._published_at, self._published_revision = 0.0, 0
@@ -47,7 +47,7 @@ class RosNode(LiveSource):
             self._vehicle, self._translator, self._facts = (
                 self._discovery.vehicle,
                 RosTranslator(self._config),
-                {},
+                LastingFacts(),
             )
         received_at = self._unread[0][0]
         samples: list[Sample] = []
@@ -56,9 +56,7 @@ class RosNode(LiveSource):
             if topic in self._discovery.own_topics and not _is_our_own(topic, message):
                 self._messages += 1
                 samples += self._translator.translate(topic, message, arrived_at)
-        for sample in samples:
-            if sample[1] in _LASTING_FACTS:
-                self._facts[sample[2][0] if sample[1] == OUTPUT_ROLE else sample[1]] = sample
+        self._facts.note(samples)
         batch = Batch(self._vehicle, samples)
         if samples:
             self._records += recorded.encode(batch)
@@ -88,29 +86,30 @@ class RosNode(LiveSource):
         message.header.stamp = self._graph.stamp()
         self._discovery.to_pilot.publish(message)
 
-    def report(self, board: ServiceState, now_s: float) -> None:
+    def report(self, state: ServiceState, now_s: float) -> None:
         discovery = self._discovery
-        board.set_problem("link", f"ROS: {discovery.trouble}" if discovery.trouble else None)
+        self.is_silent = not state.link.up
+        state.set_problem("link", f"ROS: {discovery.trouble}" if discovery.trouble else None)
         names = ", ".join([discovery.vehicle, *discovery.rivals])
         two = f"Vehicles {names} share the graph, so the pilot is told nothing: choose one, as in ros2:NAME"
-        board.set_problem("two_autopilots", two if discovery.rivals else None)
-        changed = board.alerts.revision != self._published_revision
+        state.set_problem("two_autopilots", two if discovery.rivals else None)
+        changed = state.alerts.revision != self._published_revision
         if discovery.diagnostics is not None and (changed or now_s - self._published_at >= _DIAGNOSTICS_S):
-            self._published_at, self._published_revision = now_s, board.alerts.revision
-            self._publish_diagnostics(board)
+            self._published_at, self._published_revision = now_s, state.alerts.revision
+            self._publish_diagnostics(state)
 
     def close(self) -> None:
         self._discovery.close()
         self._graph.close()
 
-    def _publish_diagnostics(self, board: ServiceState) -> None:
+    def _publish_diagnostics(self, state: ServiceState) -> None:
         array, status, pair = (
             message_class(f"diagnostic_msgs/{name}")
             for name in ("DiagnosticArray", "DiagnosticStatus", "KeyValue")
         )
         message = array()
         message.header.stamp = self._graph.stamp()
-        for entry in diagnostics(board):
+        for entry in diagnostics(state):
             values = [pair(key=key, value=value) for key, value in entry.values.items()]
             message.status.append(
                 status(**{**vars(entry), "level": self._graph.byte(entry.level), "values": values})
@@ -120,7 +119,7 @@ class RosNode(LiveSource):
     def _recording_header(self, records: bytes) -> bytes:
         """With what was said only once, before the recording began."""
         vehicle, samples = json.loads(records.partition(b"\n")[0])
-        facts = [(samples[0][0], name, values) for _, name, values in list(self._facts.values())]
+        facts = self._facts.at(samples[0][0])
         return recorded.HEADER + recorded.pack(recorded.encode(Batch(vehicle, facts)))
 
 

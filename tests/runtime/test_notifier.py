@@ -5,12 +5,13 @@ from hypothesis import strategies as st
 
 from flightwatch.alerts.alert import Alert, AlertEvent
 from flightwatch.decision.status import Watch
-from flightwatch.runtime.statustext import BLIND, BURST, CRITICAL, NOTICE, WARNING, PilotNotifier, PilotText
+from flightwatch.runtime.notifier import BLIND, BURST, PilotNotifier
+from flightwatch.runtime.pilot_text import CRITICAL, ERROR, WARNING, PilotText
 from flightwatch.telemetry.streams import SUBSYSTEMS
 
 MOTOR = Alert(
     "a", "mav1", 1, None, "test", "warning", "propulsion", "thrust_loss", (), 1.0, 1.2, None, 1.5,
-    "Motor 1 is losing thrust: it is driven harder",
+    "Motor 1 is losing thrust: it is driven harder", "land soon",
 )  # fmt: skip
 
 
@@ -46,9 +47,10 @@ def test_it_says_what_it_watches_at_every_arming_and_nothing_else():
     for _ in range(2):
         assert pilot.hear(30, armed=False, covered=covered) == []
         assert pilot.hear(600, covered=covered) == [
-            PilotText(NOTICE, "Flightwatch watching: IMU GPS"),
-            PilotText(NOTICE, "Flightwatch partly watching: baro"),
-            PilotText(WARNING, "Flightwatch NOT watching: compass"),
+            PilotText(WARNING, "Flightwatch watching: IMU GPS"),
+            PilotText(WARNING, "Flightwatch muted: power"),
+            PilotText(WARNING, "Flightwatch partly watching: baro"),
+            PilotText(ERROR, "Flightwatch NOT watching: compass"),
         ]
 
 
@@ -56,27 +58,33 @@ def test_coverage_that_shrinks_is_told_once_and_a_blip_is_not():
     pilot = flying()
     assert pilot.hear(2, covered=watches(gps="not_watched")) + pilot.hear(20) == []
     assert pilot.hear(60, covered=watches(gps="not_watched")) == [
-        PilotText(WARNING, "Flightwatch NOT watching: GPS")
+        PilotText(ERROR, "Flightwatch NOT watching: GPS")
     ]
-    assert pilot.hear(60) == [PilotText(NOTICE, "Flightwatch watching: GPS")]
+    assert pilot.hear(60) == [PilotText(WARNING, "Flightwatch watching: GPS")]
 
 
 def test_arming_with_no_telemetry_is_not_met_with_silence():
     pilot = Pilot()
-    assert pilot.hear(30, covered=None) == [BLIND]
-    assert pilot.hear(30) == [PilotText(NOTICE, "Flightwatch watching: IMU GPS")]
-    assert pilot.hear(30, covered=None) == [BLIND]
+    assert pilot.hear(30, covered=BLIND) == [BLIND]
+    assert pilot.hear(30) == [PilotText(WARNING, "Flightwatch watching: IMU GPS")]
+    assert pilot.hear(30, covered=BLIND) == [BLIND]
 
 
 def test_an_alarm_is_told_on_changes_of_state_and_repeated_only_when_critical():
     pilot = flying()
-    assert pilot.hear(0.5, MOTOR) == [PilotText(WARNING, "Motor 1 is losing thrust")]
+    assert pilot.hear(0.5, MOTOR) == [PilotText(ERROR, "Motor 1 is losing thrust: land soon")]
     assert pilot.hear(60, replace(MOTOR, score=9.0)) == []
-    critical = replace(MOTOR, severity="critical")
-    assert pilot.hear(25, critical) == [PilotText(CRITICAL, "Motor 1 is losing thrust")] * 3
+    critical = replace(MOTOR, severity="critical", action="land now")
+    assert pilot.hear(25, critical) == [PilotText(CRITICAL, "LAND NOW! Motor 1 is losing thrust")] * 3
     assert pilot.hear(60, replace(critical, ended_s=9.0)) == [
-        PilotText(NOTICE, "Ended: Motor 1 is losing thrust")
+        PilotText(WARNING, "Ended: Motor 1 is losing thrust")
     ]
+
+
+def test_an_open_alarm_is_not_repeated_on_the_ground_and_is_told_again_at_arming():
+    pilot, critical = flying(), replace(MOTOR, severity="critical")
+    (told,) = pilot.hear(60, critical, armed=False)
+    assert pilot.hear(1)[0] == told
 
 
 def test_info_and_link_alerts_are_not_for_the_pilot():
@@ -87,7 +95,7 @@ def test_an_alarm_never_waits_behind_other_news():
     pilot = Pilot()
     everything = watches(**dict.fromkeys(SUBSYSTEMS, "watched"))
     pilot.hear(0.5, covered=everything, problems=("bundle", "recording", "rates_overridden"))
-    assert pilot.hear(0.5, MOTOR, covered=everything)[0].text == "Motor 1 is losing thrust"
+    assert pilot.hear(0.5, MOTOR, covered=everything)[0].text == "Motor 1 is losing thrust: land soon"
 
 
 def test_a_storm_is_rate_limited_and_every_alarm_gets_its_turn():
