@@ -12,7 +12,7 @@ from flightwatch.config import Config
 from flightwatch.errors import BundleError, FlightwatchError
 from flightwatch.inference.bundle import Bundle, Manifest, load_bundle
 from flightwatch.replay import Replay, replay
-from flightwatch.sources.recordings import find_recordings
+from flightwatch.sources.recordings import search
 
 T = TypeVar("T")
 
@@ -44,9 +44,16 @@ class FileResult:
 
 
 def plan(
-    given: Sequence[str], model: Path | None, config: Config, with_plots: bool
+    given: Sequence[str],
+    model: Path | None,
+    config: Config,
+    with_plots: bool,
+    on_skip: Callable[[str, str], None] = lambda file, reason: None,
 ) -> list[Task | FileResult]:
-    """A task for each recording, or at once the result of a path that leads to none."""
+    """A task for each recording, or at once the result of a path that leads to none.
+
+    `on_skip` hears of each file in a folder that is not a recording.
+    """
     bundle = load_bundle(model)
     model = model and model.absolute()
     _loaded[model] = bundle
@@ -54,7 +61,7 @@ def plan(
     steps: list[Task | FileResult] = []
     for argument in given:
         try:
-            for file in _files_under(argument):
+            for file in _files_under(argument, on_skip):
                 steps.append(Task(file, Path(file).absolute(), model, bundle.manifest, config, with_plots))
         except OSError as error:
             steps.append(_failure(argument, error.strerror))
@@ -121,7 +128,7 @@ def on_cluster(tasks: Sequence[Task], address: str) -> Iterator[FileResult]:
                 yield future.result()
             except Exception as error:  # a lost worker or scheduler, or one without flightwatch
                 yield _failure(task.file, f"the Dask cluster failed: {error!r}")
-            future.release()
+            future.release()  # type: ignore[no-untyped-call]
 
 
 def _submitted(tasks: Sequence[Task], submit: Callable[[Task], T], ahead: int) -> Iterator[tuple[Task, T]]:
@@ -134,14 +141,18 @@ def _submitted(tasks: Sequence[Task], submit: Callable[[Task], T], ahead: int) -
     yield from waiting
 
 
-def _files_under(argument: str) -> list[str]:
+def _files_under(argument: str, on_skip: Callable[[str, str], None]) -> list[str]:
     """`Path` would tidy `./a.tlog` to `a.tlog`, and scripts look for the name that they gave."""
     os.stat(argument)  # noqa: PTH116 (to `Path`, an empty argument is the working folder)
     root = Path(argument)
-    found = find_recordings([root])
-    return [
-        argument if path == root else f"{argument.rstrip('/')}/{path.relative_to(root)}" for path in found
-    ]
+
+    def as_given(path: Path) -> str:
+        return argument if path == root else f"{argument.rstrip('/')}/{path.relative_to(root)}"
+
+    found = search([root])
+    for skipped in found.skipped:
+        on_skip(as_given(skipped.path), skipped.reason)
+    return list(map(as_given, found.recordings))
 
 
 def _bundle_for(task: Task) -> Bundle:

@@ -24,7 +24,7 @@ TRACED = (
 _SHORTEST_GAP_S = 2.0
 _PHASE_KNOWN_S = 3.5
 """By this long after the data begins, a vehicle that was flying already is known to be airborne."""
-_ALOFT_M, _ALOFT_SPEED = 2.5, 7.0
+_DOWN_M, _ALOFT_M, _ALOFT_SPEED = 1.5, 2.5, 7.0
 
 
 @dataclass(frozen=True)
@@ -122,6 +122,7 @@ class HistoryRecorder:
         self._resumed_at = -math.inf
         self._silent_since = -math.inf
         self._jumps: list[Gap] = []
+        self._is_flying = False
 
     def note(self, now: float, name: str, values: tuple[Any, ...]) -> None:
         """Hears every fact."""
@@ -204,7 +205,7 @@ class HistoryRecorder:
             # Either clock may step by itself. Time is missing only as far as both went on.
             elapsed = min(time_s - last[1], now - last[0] if now > last[0] else math.inf)
             start_s = last[1] + 0.5
-            self._jumps.append(Gap(start_s, start_s + max(elapsed - 1, 0.0), self.history.ends_in_air))
+            self._jumps.append(Gap(start_s, start_s + max(elapsed - 1, 0.0), self._is_flying))
             self.history.gaps.append(self._jumps[-1])
 
     def _is_silent(self, now: float) -> bool:
@@ -216,14 +217,17 @@ class HistoryRecorder:
         if heard_at != self._silent_since:
             self._silent_since = heard_at
             start_s, end_s = self._clock.reported(heard_at), self._clock.reported(back_at)
-            self.history.gaps.append(Gap(start_s, end_s, self.history.ends_in_air))
+            self.history.gaps.append(Gap(start_s, end_s, self._is_flying))
         return True
 
     def _follow_phase(self, now: float) -> None:
         """Notes whether the data begins or ends with the vehicle in the air."""
         history, phase = self.history, self._vehicle.phase
         is_aloft = phase.airborne and ((phase.height_m or 0.0) > _ALOFT_M or phase.speed > _ALOFT_SPEED)
-        history.ends_in_air = is_aloft if phase.armed is None else phase.airborne and phase.armed
+        self._is_flying = is_aloft if phase.armed is None else phase.is_flying and phase.armed
+        # Some logs stop on touchdown, before the landing is sure.
+        is_down = phase.height_m is not None and abs(phase.height_m) < _DOWN_M and not is_aloft
+        history.ends_in_air = self._is_flying and not is_down
         if phase.airborne and now - self._resumed_at < _PHASE_KNOWN_S:
             self._resumed_at = -math.inf
             if is_aloft and self._jumps:

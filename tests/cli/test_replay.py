@@ -56,6 +56,7 @@ def test_json_is_one_alert_a_line_under_the_path_as_given(replay):
 
 def test_an_unreadable_file_is_reported_and_the_others_are_still_replayed(replay):
     Path("logs/a-\x1b[2J.tlog").touch()
+    Path("logs/notes.txt").write_text("windy")
     code, out, err = replay("missing.tlog", "logs", "--report", "report.html")
     missing, empty = err.splitlines()
     assert code == 2
@@ -63,7 +64,8 @@ def test_an_unreadable_file_is_reported_and_the_others_are_still_replayed(replay
     assert empty.startswith(r"flightwatch: logs/a-\x1b[2J.tlog")
     assert "propulsion" in out and "PARTLY WATCHED" in out and "healthy" not in out.lower()
     assert out.splitlines()[-1].endswith("1 partly watched, 2 unreadable")
-    assert "logs/b.tlog" in Path("report.html").read_text()
+    assert "Skipped, as not recordings: logs/notes.txt" in out
+    assert all(name in Path("report.html").read_text() for name in ("logs/b.tlog", "logs/notes.txt"))
 
 
 def test_a_run_that_writes_no_report_says_so(replay):

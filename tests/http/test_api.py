@@ -114,6 +114,17 @@ def test_a_flight_that_was_mostly_missed_is_partial_until_more_is_seen(service, 
     assert answer["state"] == "healthy" and "30 s of this flight went unwatched" in answer["summary"]
 
 
+def test_the_autopilots_failsafes_show_until_the_next_flight(service, client):
+    events = ((8.0, "Radio failsafe"), (9.0, "Radio failsafe"))
+    fly(service, autopilot_events=events)
+    fly(service, autopilot_events=events, time_s=11.0, airborne=False)
+    assert client.get("/status").json()["notes"] == [
+        "The autopilot reported: Radio failsafe, 2 times from 8 s to 9 s"
+    ]
+    fly(service, autopilot_events=events, time_s=60.0)
+    assert client.get("/status").json()["notes"] == []
+
+
 def test_status_says_what_is_watched_only_while_telemetry_comes(service, client):
     def states():
         return [watch["state"] for watch in client.get("/status").json()["subsystems"].values()]

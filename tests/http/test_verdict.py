@@ -106,6 +106,19 @@ def test_healthy_needs_a_flight_in_which_each_subsystem_was_watched():
     assert of_replay(replayed(coverage=muted, watched_s=Counter())).state == "not_watching"
 
 
+def test_a_vehicle_may_lack_its_battery_monitor_but_no_more():
+    def verdict(*lacking):
+        unseen = dict.fromkeys(lacking, Watch("not_watched", 0.0, (), ""))
+        return of_replay(replayed(coverage=WATCHED | unseen))
+
+    assert verdict("power").summary.endswith(
+        "2 of 3 subsystems watched for 100 % of the flight, but not power"
+    )
+    assert [verdict("power").state, verdict("power", "airframe").state, verdict("compass").state] == [
+        "healthy", "partial", "partial",
+    ]  # fmt: skip
+
+
 def test_a_shortfall_says_how_much_why_and_the_remedy():
     slow = Watch("degraded", 0.0, ("gyro",), "the gyro is too slow", remedy="log it at 10 Hz")
     result = replayed(watched_s=Counter(propulsion=100, imu=60), lapses={"imu": slow})

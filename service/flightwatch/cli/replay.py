@@ -67,7 +67,8 @@ def command(
 
         check_destination(report)
     config = read_config(config_path, msg_paths)
-    steps = plan(paths, model, config, with_plots=report is not None)
+    skipped: dict[str, str] = {}
+    steps = plan(paths, model, config, with_plots=report is not None, on_skip=skipped.__setitem__)
     counts: Counter[str] = Counter()
     with _reporting(report, config, len(steps)) as writer:
         for result in _results(steps, jobs, dask):
@@ -82,10 +83,12 @@ def command(
                 )
             if writer:
                 writer.add(result)
+        if skipped and not as_json:
+            click.echo(table.skipped_text(list(skipped)))
         if len(steps) > 1 and not as_json:
             click.echo(table.archive_text(counts))
         if writer and counts["unreadable"] < len(steps):
-            writer.save()
+            writer.save(list(skipped.items()))
     return 2 if counts["unreadable"] else 0
 
 

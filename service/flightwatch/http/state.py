@@ -52,6 +52,8 @@ class Scoring:
 class FlightSoFar:
     """The flight under way, or the last one."""
 
+    since_s: float = 0.0
+    """When the flight before it was over."""
     flown_s: float = 0.0
     missing_s: float = 0.0
     """Of those, the seconds for which no telemetry came."""
@@ -120,10 +122,10 @@ class ServiceState:
         if last.airborne:
             step_s = max(status.time_s - last.time_s, 0.0)
             missing_s = flight.missing_s + step_s * (step_s > _GAP_S)
-            self.flight = FlightSoFar(flight.flown_s + step_s, missing_s, flight.had_alarm)
+            self.flight = replace(flight, flown_s=flight.flown_s + step_s, missing_s=missing_s)
             self._landed_s = status.time_s
         elif status.airborne and not 0 <= status.time_s - self._landed_s < _SAME_FLIGHT_S:
-            self.flight = FlightSoFar()
+            self.flight = FlightSoFar(since_s=self._landed_s if self._landed_s < status.time_s else 0.0)
 
     def add_scoring(self, seconds: float, lag_s: float = 0.0, skipped: int = 0) -> None:
         """One batch: the time it took, how long it had waited, and what was dropped to catch up."""

@@ -10,7 +10,9 @@ from flightwatch.telemetry.streams import Subsystem
 
 
 def live_verdict(service: ServiceState) -> Verdict:
-    return replace(_judge(service), notes=notes((), service.config))
+    events = service.status.autopilot_events if service.status else ()
+    of_this_flight = [event for event in events if event[0] >= service.flight.since_s]
+    return replace(_judge(service), notes=notes(of_this_flight, service.config))
 
 
 def live_watches(service: ServiceState) -> dict[Subsystem, Watch]:

@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime, timezone
 from pathlib import Path
@@ -13,15 +13,17 @@ from flightwatch import __version__
 from flightwatch.errors import FlightwatchError
 from flightwatch.reports.evidence import to_json
 from flightwatch.reports.wording import FAMILIAR_UNITS
+from flightwatch.vehicle.health.vitals import VITALS
 
-Page = Literal["live", "report"]
+Page = Literal["live", "report", "health"]
 
 _WEB = Path(__file__).parent / "web"
 _STYLES = ("uplot/uPlot.min.css", "style.css")
 _SHARED_SCRIPTS = ("uplot/uPlot.iife.min.js", "elements.js", "plot.js", "plots.js", "views.js")
 _SCRIPTS: dict[Page, tuple[str, ...]] = {
-    "live": ("evidence.js", "alerts.js", "recordings.js", "live.js"),
+    "live": ("evidence.js", "alerts.js", "recordings.js", "health.js", "live.js"),
     "report": ("evidence.js", "flight.js", "fleet.js", "report.js"),
+    "health": ("health.js", "health_report.js"),
 }
 
 
@@ -47,7 +49,7 @@ def check_destination(path: Path) -> None:
         raise FlightwatchError(f"cannot write {path}: {path.parent} is not a writable folder")
 
 
-def save(path: Path, page: Page, about: dict[str, object], elements: Iterable[str] = ()) -> None:
+def save(path: Path, page: Page, about: Mapping[str, object], elements: Iterable[str] = ()) -> None:
     """An earlier report stays whole until the new one is."""
     written_utc = datetime.now(timezone.utc).isoformat(timespec="seconds")
     before, after = _frame(page, {**about, "version": __version__, "written_utc": written_utc})
@@ -65,13 +67,15 @@ def save(path: Path, page: Page, about: dict[str, object], elements: Iterable[st
             unfinished.unlink()
 
 
-def _frame(page: Page, about: dict[str, object]) -> tuple[str, str]:
+def _frame(page: Page, about: Mapping[str, object]) -> tuple[str, str]:
     """What comes before the data elements, and what comes after them."""
     code = _joined(*_SHARED_SCRIPTS, *_SCRIPTS[page])
     digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
     before, _, after = _joined("document.html").partition("{data}")
     head = before.format(script_digest=digest, style=_joined(*_STYLES))
-    return head + data_element("about", {**about, "units": FAMILIAR_UNITS}), after.format(script=code)
+    return head + data_element("about", {**about, "units": FAMILIAR_UNITS, "vitals": VITALS}), after.format(
+        script=code
+    )
 
 
 def _joined(*names: str) -> str:

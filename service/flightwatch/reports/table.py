@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from flightwatch.replay import Replay
 
 SHOWN_CHANNELS = 4
+_SHOWN_SKIPPED = 10
 _COLOURS = {
     "info": None,
     "warning": "yellow",
@@ -74,6 +75,11 @@ def file_word(result: "FileResult") -> str:
     """A file counts as its worst vehicle."""
     states = [of_replay(each).state for each in result.replays] or [NO_TELEMETRY.state]
     return "unreadable" if result.error else WORDS[min(states, key=list(WORDS).index)]
+
+
+def skipped_text(files: Sequence[str]) -> str:
+    more = f" and {len(files) - _SHOWN_SKIPPED} more" * (len(files) > _SHOWN_SKIPPED)
+    return printable(f"Skipped, as not recordings: {', '.join(files[:_SHOWN_SKIPPED])}{more}")
 
 
 def archive_text(counts: Counter[str]) -> str:

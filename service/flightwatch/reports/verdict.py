@@ -72,14 +72,17 @@ def by_coverage(subsystems: Mapping[Subsystem, Watch], airborne: bool) -> Verdic
     if not any(watch.is_on for watch in subsystems.values()):
         return _LACKS_DATA
     needed = _needed(subsystems)
-    if lapsed := [name for name in needed if subsystems[name].state != "watched"]:
+    lapsed = [name for name in needed if subsystems[name].state != "watched"]
+    if not _may_lapse(lapsed):
         return Verdict("partial", sentence(_naming(lapsed, needed, "is", "are")))
+    count = f"{len(needed) - len(lapsed)} of {len(needed)} subsystems"
+    but = f", but not {lapsed[0]}" if lapsed else ""
     if airborne:
-        return Verdict("healthy", f"{len(needed)} of {len(needed)} subsystems watched")
-    return Verdict("ready", f"On the ground, with the data to watch all {len(needed)} subsystems")
+        return Verdict("healthy", f"{count} watched{but}")
+    return Verdict("ready", f"On the ground, with the data to watch {count}{but}")
 
 
-def is_enough(watched_s: float, flight_s: float) -> bool:
+def _is_enough(watched_s: float, flight_s: float) -> bool:
     return watched_s >= max(WATCHED_SHARE * flight_s - WARM_UP_S, flight_s / 2)
 
 
@@ -90,7 +93,7 @@ def shortfalls(history: "History") -> list[Shortfall]:
     found = []
     for name, watch in history.coverage.items():
         watched_s = history.watched_s[name]
-        if watch.applies and not is_enough(watched_s, history.flight_s):
+        if watch.applies and not _is_enough(watched_s, history.flight_s):
             is_by_gaps = watch.state == "watched" and 2 * missing_s >= history.flight_s - watched_s
             why = _IN_GAPS if is_by_gaps else history.lapses.get(name, watch)
             found.append(Shortfall(name, watched_s / history.flight_s, why))
@@ -126,15 +129,23 @@ def _by_record(history: "History") -> Verdict:
             f"{_missing_s(history):.0f} s of the {history.flight_s:.0f} s flight are missing, "
             f"in {which} from {longest.start_s:.0f} s to {longest.end_s:.0f} s"
         )
-    if lapsed := [each.subsystem for each in short if each.watch is not _IN_GAPS]:
+    lapsed = [each.subsystem for each in short if each.watch is not _IN_GAPS]
+    if not _may_lapse(lapsed):
         faults.append(_naming(lapsed, needed, "was", "were"))
     if edges := ["begins"] * history.begins_in_air + ["ends"] * history.ends_in_air:
         faults.append(f"the recording {listed(edges)} in the air")
     if faults:
         return Verdict("partial", f"No alarm, but {'; '.join(faults)}")
-    least = min(history.watched_s[name] for name in needed) / history.flight_s
-    watched = f"{len(needed)} of {len(needed)} subsystems watched"
-    return Verdict("healthy", f"No alarm, with {watched} for {int(100 * least)} % of the flight")
+    shares = [history.watched_s[name] / history.flight_s for name in needed if name not in lapsed]
+    watched = (
+        f"{len(shares)} of {len(needed)} subsystems watched for {int(100 * min(shares))} % of the flight"
+    )
+    return Verdict("healthy", f"No alarm, with {watched}" + (f", but not {lapsed[0]}" if lapsed else ""))
+
+
+def _may_lapse(lapsed: Sequence[Subsystem]) -> bool:
+    """Many a sound vehicle has no working battery monitor, or logs no vibration. It may lack one."""
+    return len(lapsed) <= 1 and set(lapsed) <= {"power", "airframe"}
 
 
 def _needed(subsystems: Mapping[Subsystem, Watch]) -> list[Subsystem]:

@@ -19,6 +19,8 @@ FAMILIAR_UNITS: dict[str, tuple[str, float, float]] = {
     "ohm": ("mΩ", 1e3, 0),
     "0 to 1": ("%", 100, 0),
     "share": ("%", 100, 0),
+    "T/A": ("µT/A", 1e6, 0),
+    "log ratio": ("dB", 20 / math.log(10), 0),
 }
 
 

@@ -1,6 +1,7 @@
 // Building blocks. Text only ever enters the page as a text node, so no name can become markup.
 
 const ABOUT = JSON.parse(document.querySelector("script.about").textContent);
+const COLLATOR = new Intl.Collator("en", { numeric: true });
 
 function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
@@ -49,6 +50,8 @@ const STATES = {
   absent: ["Not fitted", "M6 12h12"],
   unknown: ["Unknown", `${CIRCLE}M9 9.5a3 3 0 1 1 3 3v1M12 17v.1`],
   unreadable: ["Unreadable", "M5 2h9l5 5v15H5zM9.5 11.5l5 5M14.5 11.5l-5 5"],
+  inspect: ["Inspect", "M10 3a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM15 15l6 6"],
+  steady: ["No finding", "M3 4v16h18M7 12h14"],
   info: ["Info", `${CIRCLE}M12 11v6M12 7.5v.1`],
 };
 

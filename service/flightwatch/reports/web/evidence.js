@@ -90,8 +90,8 @@ function shade(ramp, share) {
 function matrixFigure(title, unit, alert, axis, matrix, ramp) {
   const times = alert.evidence.times_s;
   const rows = matrix.map((cells, row) => ({ cells, name: alert.evidence.channels[row] })).filter(({ cells }) => cells.some((cell) => cell !== null));
-  if (!rows.length) return null;
-  const peak = largest(matrix.flat().map(Math.abs)) || 1;
+  const peak = largest(matrix.flat().map(Math.abs), 0);
+  if (!peak) return null;
   const cells = painter(({ ctx, width, height, x }) => {
     const rowHeight = height / rows.length;
     rows.forEach((row, place) =>

@@ -35,7 +35,6 @@ const GROUPINGS = {
   State: (flight) => STATES[flight.state][0],
   Subsystem: (flight) => (flight.subsystem ? subsystemName(flight.subsystem) : "No alarm"),
 };
-const COLLATOR = new Intl.Collator("en", { numeric: true });
 
 class FleetTable {
   constructor(flights) {

@@ -95,7 +95,7 @@ function valueNear(column, index) {
 }
 
 // `lines` describes each column of `data` after the first.
-function linePlot({ label, axis, unit, data, lines, extent, height = 124, range, under = [], over = [], bare = false }) {
+function linePlot({ label, axis, unit, data, lines, extent, height = 124, range, under = [], over = [], ticks = {}, bare = false }) {
   const read = (time, { chart, data: [times, ...columns] }) => {
     const { min, max } = chart.scales.y;
     const decimals = Math.min(Math.max(Math.ceil(2.3 - Math.log10(max - min || 1)), 0), 8);
@@ -116,7 +116,7 @@ function linePlot({ label, axis, unit, data, lines, extent, height = 124, range,
   const options = {
     height,
     padding: bare ? [2, 0, 2, 0] : [8, 16, 0, 0],
-    axes: bare ? [{ show: false }, { show: false }] : [timeTicks(axis), valueTicks(unit)],
+    axes: bare ? [{ show: false }, { show: false }] : [{ ...timeTicks(axis), ...ticks }, valueTicks(unit)],
     scales: { y: { range: (plot, least, most) => (range || padded)(least ?? 0, most ?? 1) } },
     series: [{}, ...series],
     hooks: { drawClear: under, draw: over },
