@@ -6,7 +6,7 @@ import socket
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ FRAME_FILE = "frame.json"
 TICK_HZ = 10
 
 _PATIENCE_S = 60
+_POLL_S = 0.2
 _MAVLINK_2 = 0xFD
 _TICK = IDS["SIM_STATE"]
 _CLOCK = IDS["ATTITUDE"]
@@ -140,7 +141,7 @@ def run_simulator(
             "".join([*(path.read_text() + "\n" for path in defaults), *lines])
         )
         server.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _BUFFER_BYTES)
-        server.settimeout(_PATIENCE_S)
+        server.settimeout(_POLL_S)
         command = [str(binary.resolve()), *options, "--speedup", "1000", "--defaults", "flight.parm"]
         command += ["--serial0", f"tcpclient:127.0.0.1:{server.getsockname()[1]}"]
         # SITL would listen for RC input on every interface. It does without, if the port is taken.
@@ -152,7 +153,7 @@ def run_simulator(
                 command, cwd=folder, stdin=subprocess.DEVNULL, stdout=console, stderr=console
             )
         try:
-            with server.accept()[0] as connection:
+            with _accept(server, process) as connection:
                 connection.settimeout(_PATIENCE_S)
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 yield Link(connection)
@@ -162,3 +163,12 @@ def run_simulator(
         finally:
             process.kill()
             process.wait()
+
+
+def _accept(server: socket.socket, process: subprocess.Popen[bytes]) -> socket.socket:
+    for _ in range(round(_PATIENCE_S / _POLL_S)):
+        if process.poll() is not None:
+            break
+        with suppress(TimeoutError):
+            return server.accept()[0]
+    raise ConnectionError("it did not connect")
