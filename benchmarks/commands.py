@@ -19,7 +19,7 @@ def rows(data: Path, quick: bool) -> Iterator[Row]:
                 max(large.glob("*/*/*.*"), key=lambda f: f.stat().st_size),
             ),
             "`replay --report`, a 30 s tlog": (*report, small),
-            "`replay --report`, 46 field logs": (*report, large),
+            "`replay --report`, the field logs": (*report, large),
             "`evaluate`, alfa/blind": ("evaluate", data / "alfa/blind/labels.csv"),
             "`evaluate`, sitl": ("evaluate", data / "sitl/labels.csv"),
         }

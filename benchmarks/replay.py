@@ -1,11 +1,10 @@
 """Replay with detection, beside pymavlink only reading the same tlogs. Both are whole processes."""
 
-import statistics
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.processes import FLIGHTWATCH, cpu_seconds
+from benchmarks.processes import FLIGHTWATCH, median_cpu_seconds
 from benchmarks.rows import Row
 from flightwatch_models import DEFAULT_BUNDLE
 
@@ -23,12 +22,11 @@ def rows(data: Path, quick: bool) -> Iterator[Row]:
     for name, pattern in (("alfa/blind", "alfa/blind/*.tlog"), ("sitl", "sitl/*/flight_*.tlog")):
         files = sorted(data.glob(pattern))[:: 4 if quick and name == "sitl" else 1]
         commands = ((*FLIGHTWATCH, "replay", "--json"), (sys.executable, "-c", READ_ONLY))
-        turns = [[cpu_seconds(*command, *files) for command in commands] for _ in range(1 if quick else 3)]
-        ours, peer = map(statistics.median, zip(*turns, strict=True))
+        ours, peer = median_cpu_seconds([(*command, *files) for command in commands], 1 if quick else 3)
         yield Row(
-            f"`replay` of {len(files)} {name} tlogs",
+            f"`replay` of {len(files)} `{name}` tlogs",
             f"{ours:.1f} s, {peer / ours:.2f} times as fast",
-            f"`recv_match`: {peer:.1f} s",
+            f"pymavlink only reading them: {peer:.1f} s",
             "2 times",
             peer / ours >= 2,
         )

@@ -22,6 +22,15 @@ from tests.runtime.sender import Sender, frames_between
 
 ROOT = os.environ.get("FLIGHTWATCH_AARCH64_ROOT")
 ALIKE = ("vehicle", "flight", "severity", "subsystem", "kind", "channels", "message", "action", "raised_by")
+CORE = """processor\t: {}
+Features\t: fp asimd evtstrm crc32 cpuid
+CPU implementer\t: 0x41
+CPU architecture: 8
+CPU variant\t: 0x0
+CPU part\t: 0xd08
+CPU revision\t: 3
+
+"""
 
 pytestmark = pytest.mark.skipif(
     not ROOT or not shutil.which("qemu-aarch64"), reason="it needs qemu-aarch64 and FLIGHTWATCH_AARCH64_ROOT"
@@ -38,6 +47,9 @@ def output(*command):
 def emulated(tmp_path_factory):
     """What to put before a command of this Python's, to have the emulated one run it in its place."""
     folder = tmp_path_factory.mktemp("aarch64")
+    # This qemu shows the host's own file unless the root has one, and onnxruntime crashes on an x86's.
+    Path(ROOT, "proc").mkdir(exist_ok=True)
+    Path(ROOT, "proc/cpuinfo").write_text("".join(map(CORE.format, range(os.cpu_count()))))
     python = ("qemu-aarch64", "-cpu", "cortex-a72", "-L", ROOT, f"{ROOT}/usr/bin/python3", "-s")  # a Pi 4's
     version = output(*python, "-c", "import sys; print(*sys.version_info[:2], sep='.')").strip()
     pip = (sys.executable, "-m", "pip", "-q")
