@@ -1,11 +1,13 @@
 import json
 import shutil
 
+import pytest
 from click.testing import CliRunner
 from pymavlink.dialects.v20 import ardupilotmega as dialect
 
 from flightwatch.cli.inspect import command
 from flightwatch.inspection.advice import SOURCES
+from flightwatch.inspection.census import Census
 from flightwatch.telemetry.streams import STREAMS
 from flightwatch_models import DEMO_FLIGHT
 from tests.sources.writers import flight as f
@@ -65,4 +67,33 @@ def test_no_advice_to_log_a_stream_that_is_muted(tmp_path):
     (tmp_path / "mute.toml").write_text('mute = ["mag"]')
     found = json.loads(inspect(tmp_path / "log", "--json", "--config", tmp_path / "mute.toml").stdout)
     assert found["subsystems"]["compass"]["state"] != "watched"
-    assert found["advice"] == []
+    assert not any("compass" in sentence or "RAW_IMU" in sentence for sentence in found["advice"])
+
+
+@pytest.mark.parametrize(
+    ("mav_type", "name"),
+    [(13, "multirotor"), (1, "plane"), (22, "VTOL"), (20, "tailsitter"), (4, "helicopter"), (10, "other")],
+)
+def test_the_airframe_is_named(tmp_path, mav_type, name):
+    messages = (tlog.attitude(1), tlog.heartbeat(mav_type))
+    (tmp_path / "log").write_bytes(b"".join(tlog.record(0, message) for message in messages))
+    assert f"airframe {name}\n" in inspect(tmp_path / "log").stdout
+
+
+def test_what_is_not_used_is_named_with_the_reason(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "time,baro,voltage\n" + "".join(f"{n / 10},9e4,15500\n" for n in range(9))
+    )
+    (tmp_path / "notes.txt").write_text("windy")
+    result = inspect(tmp_path)
+    assert "9 of 9 samples of voltage are not used: their values" in result.stdout
+    assert "of baro" not in result.stdout
+    assert "notes.txt: it is not a tlog" in result.stderr and result.return_value == 0
+
+
+def test_a_stream_whose_stamps_are_dropped_is_named():
+    census = Census()
+    census.count([sample for n in range(20) for sample in ((n / 9, "baro", (9e4,)), (900, "height", (1,)))])
+    assert [text.partition(": their stamps")[0] for text in census.unused()] == [
+        "20 of 20 samples of height are not used"
+    ]

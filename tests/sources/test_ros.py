@@ -1,13 +1,20 @@
+import random
+import re
 import sqlite3
 import struct
 from collections import Counter
 from contextlib import closing
+from itertools import permutations
 from types import SimpleNamespace as Message
 
+import numpy as np
 import pytest
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from flightwatch.config import Config, CustomField
 from flightwatch.sources.recordings import find_recordings, read_recording
+from flightwatch.sources.ros.decoding import Decoder
+from flightwatch.sources.ros.storage import Topic
 from flightwatch.sources.ros.translate import RosTranslator, assign_topics
 from tests.sources.reading import by_stream, samples_of, streams_of, texts
 from tests.sources.writers import flight as f
@@ -184,3 +191,38 @@ def test_a_multirotor_is_told_from_its_outputs(pulses, airframes):
         for s in translator.translate("/mavros/rc/out", rospy_message(1, channels=pulses))
     ]
     assert texts(by_stream(samples), "airframe") == airframes
+
+
+@pytest.mark.parametrize("is_ros1", [True, False])
+def test_fields_read_by_offset_are_those_that_rosbags_gives(is_ros1):
+    """Texts and sequences of any length move what follows them, and in CDR its padding too."""
+    text = "uint8 a # note\nstring s\nfloat64 b\nuint16[] n\nbool c\nstring[] skipped\n"
+    text += "Inner[2] inner\nint64 K=7\n"
+    text += "=" * 80 + "\nMSG: x/Inner\nstring name\nfloat32[2] v\n"
+    store, chance = get_typestore(Stores.EMPTY), random.Random(4)
+    store.register(get_types_from_msg(text, "x/msg/Outer"))
+    wanted = ("a", "s", "b", "n", "c", "inner[1].v[1]")
+    decoder = Decoder(Topic("/x", "x/msg/Outer", text, is_ros1), wanted, ())
+    assert decoder.columns == wanted
+    for _ in range(300):
+        s, name, other = ("z" * chance.randrange(6) for _ in range(3))
+        n, v = [chance.randrange(999) for _ in range(chance.randrange(4))], chance.randrange(99)
+        inner = store.types["x/msg/Inner"](name, np.array([0, v], np.float32))
+        outer = store.types["x/msg/Outer"](
+            3, s, 0.5, np.array(n, np.uint16), True, [other] * len(n), [inner] * 2
+        )
+        data = bytes((store.serialize_ros1 if is_ros1 else store.serialize_cdr)(outer, "x/msg/Outer"))
+        found = decoder.decode(data)
+        assert [*found[:3], list(found[3]), *found[4:]] == [3, s, 0.5, n, True, v]
+        with pytest.raises(ValueError):
+            decoder.decode(data[:-5])
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_a_ros1_writer_may_order_a_headers_fields_as_it_likes(tmp_path, plain, order):
+    pattern = rb"(\x04\0\0\0op=\x02)(\x09\0\0\0conn=.{4})(\x0d\0\0\0time=.{8})"
+    content, count = re.subn(
+        pattern, lambda m: b"".join(m[n + 1] for n in order), plain.read_bytes(), flags=re.S
+    )
+    (tmp_path / "a.bag").write_bytes(content)
+    assert count > 100 and samples_of(tmp_path / "a.bag") == samples_of(plain)

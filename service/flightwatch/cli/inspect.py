@@ -35,11 +35,14 @@ def command(
     from flightwatch.inspection.findings import inspect_recording
     from flightwatch.inspection.text import findings_text
     from flightwatch.reports.table import printable
-    from flightwatch.sources.recordings import find_recordings
+    from flightwatch.sources.recordings import search
 
     config, bundle = read_config(config_path, msg_paths), load_bundle(model)
     status, separator = 0, ""
-    for path in find_recordings(paths):
+    files = search(paths)
+    for skipped in files.skipped:
+        click.echo(f"flightwatch: {printable(f'skipped {skipped.path}: {skipped.reason}')}", err=True)
+    for path in files.recordings:
         try:
             with progress(str(path)) as show:
                 vehicles = inspect_recording(path, bundle, config, show)

@@ -1,6 +1,6 @@
 """What to log, in each format's own terms, to get a stream that is absent or too slow."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from flightwatch.telemetry.streams import BATTERIES, STREAMS
@@ -75,12 +75,17 @@ _NEEDS_HARDWARE = {
 }
 
 
-def what_to_log(lacking: Iterable[str], working: Collection[str], format_name: str) -> list[str]:
-    """Sentences for the user, or none if nothing is lacking. `working` streams are at worst too slow."""
-    streams = [stream for stream in dict.fromkeys(lacking) if stream in SOURCES]
-    if not streams:
-        return []
+def what_to_log(lacking: Iterable[str], varies: Mapping[str, bool], format_name: str) -> list[str]:
+    """Sentences for the user, or none if nothing is lacking. `varies` has each stream that was recorded."""
+    lacking = [stream for stream in dict.fromkeys(lacking) if stream in SOURCES]
+    # A sensor that is recorded and never changes is not fitted. Outputs may be in a bank that is not sent.
+    streams = [stream for stream in lacking if varies.get(stream, True) or stream not in _NEEDS_HARDWARE]
+    hardware = [thing for s, thing in _NEEDS_HARDWARE.items() if s in lacking and not varies.get(s)]
+    checks = [f"Check that the vehicle has {' and '.join(hardware)}."] * bool(hardware)
+    return _what_to_record(streams, format_name) + checks if streams else checks
 
+
+def _what_to_record(streams: list[str], format_name: str) -> list[str]:
     def names(kind: str) -> str:
         return "; ".join(dict.fromkeys(filter(None, (getattr(SOURCES[stream], kind) for stream in streams))))
 
@@ -101,7 +106,4 @@ def what_to_log(lacking: Iterable[str], working: Collection[str], format_name: s
             f"Or record these of its topics: {names('mavros')}.",
             f"With px4_msgs, add these to dds_topics.yaml and record them: {names('ulog')}.",
         ]
-    hardware = [
-        thing for stream, thing in _NEEDS_HARDWARE.items() if stream in streams and stream not in working
-    ]
-    return advice + [f"Check that the vehicle has {' and '.join(hardware)}."] * bool(hardware)
+    return advice

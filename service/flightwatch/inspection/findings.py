@@ -11,7 +11,7 @@ from flightwatch.inspection.census import Census, Tally
 from flightwatch.replay import Replay, replay_batches
 from flightwatch.sources.files import Progress
 from flightwatch.sources.recordings import format_of, read_recording
-from flightwatch.telemetry.samples import Batch
+from flightwatch.telemetry.samples import OUTPUT_ROLE, Batch
 from flightwatch.telemetry.streams import STREAMS
 
 Findings = dict[str, Any]
@@ -42,16 +42,19 @@ def _findings(result: Replay, census: Census, format_name: str, config: Config) 
         census.streams.keys() - STREAMS.keys()
     )
     lacking = [stream for watch in watches.values() for stream in watch.lacking if stream not in config.muted]
-    working = [name for name, tally in census.streams.items() if tally.varies]
+    varies = {name: tally.varies for name, tally in census.streams.items()}
+    roles = census.output_roles | dict(values for name, values in config.facts if name == OUTPUT_ROLE)
     return {
         "vehicle": result.vehicle,
         "airframe": result.status.airframe,
         "firmware": result.status.firmware or None,
+        "board_id": census.board_id,
         "duration_s": round(census.duration_s, 1),
         "airborne_s": history.airborne_s,
         "flights": [{"take_off_s": start, "end_s": end} for start, end in history.flights],
         "modes": list(census.modes),
-        "outputs": {str(number): role for number, role in sorted(census.output_roles.items())},
+        "regimes": list(census.regimes),
+        "outputs": {str(number): role for number, role in sorted(roles.items()) if role != "other"},
         "gaps": [
             {"at_s": gap.at_s, "length_s": gap.length_s and round(gap.length_s, 1)} for gap in census.gaps
         ],
@@ -59,16 +62,17 @@ def _findings(result: Replay, census: Census, format_name: str, config: Config) 
         "subsystems": {
             name: {"state": watch.state, "reason": watch.reason} for name, watch in watches.items()
         },
-        "advice": what_to_log(lacking, working, format_name),
+        "advice": what_to_log(lacking, varies, format_name),
         "autopilot_warnings": [{"at_s": time, "text": text} for time, text in history.autopilot_warnings],
-        "notices": census.notices,
+        "failsafes": [{"at_s": time, "text": text} for time, text in census.failsafes],
+        "notices": [*census.notices, *census.unused()],
     }
 
 
 def _stream(name: str, tally: Tally) -> Findings:
     stream = STREAMS.get(name)
     return {
-        "channels": list(stream.channels[: len(tally.first)]) if stream else [name],
+        "channels": list(stream.channels[: tally.width]) if stream else [name],
         "unit": stream.unit if stream else "",
         "samples": tally.samples,
         "rate_hz": tally.rate_hz and round(tally.rate_hz, 2),

@@ -6,6 +6,7 @@ from flightwatch.inspection.findings import Findings
 from flightwatch.reports.table import printable
 
 _MOST_LISTED = 8
+_AIRFRAMES = {"vtol": "VTOL", "unknown": "unknown (state it under [build] in the config file)"}
 _STATES = {"watched": "watched", "degraded": "partly", "muted": "muted", "not_watched": "not watched"}
 
 
@@ -15,16 +16,20 @@ def findings_text(found: Findings) -> str:
 
 def _lines(found: Findings) -> Iterator[str]:
     gaps = [_gap(**gap) for gap in found["gaps"]]
-    warnings = list(dict.fromkeys(warning["text"] for warning in found["autopilot_warnings"]))
+    failsafes = {failsafe["text"] for failsafe in found["failsafes"]}
+    warnings = [*dict.fromkeys(w["text"] for w in found["autopilot_warnings"] if w["text"] not in failsafes)]
     facts = {
-        "vehicle": f"{found['vehicle']}, airframe {found['airframe']}",
+        "vehicle": f"{found['vehicle']}, airframe {_AIRFRAMES.get(found['airframe'], found['airframe'])}",
         "firmware": found["firmware"] or "not recorded",
+        "board": found["board_id"],
         "length": f"{found['duration_s']:.0f} s of data, {found['airborne_s']:.0f} s airborne",
         "flights": _some([f"{f['take_off_s']:.0f} to {f['end_s']:.0f} s" for f in found["flights"]])
         or "none",
         "gaps": _some(gaps) or "none",
         "modes": _some(found["modes"]),
+        "regimes": _some(found["regimes"]),
         "outputs": ", ".join(f"{number}: {role}" for number, role in found["outputs"].items()),
+        "failsafes": _some([f"{each['text']} at {each['at_s']:.0f} s" for each in found["failsafes"]], "; "),
         "warnings": _some(warnings, "; "),
     }
     yield f"{found['file']} ({found['format']})"

@@ -16,7 +16,11 @@ def pulse_levels(pulses_us: Sequence[float]) -> tuple[float, ...]:
 
 def pulse_outputs(time: float, pulses_us: Sequence[float]) -> tuple[Sample, ...]:
     """Unused outputs at the end are left out, four at a time."""
-    used = 16 if any(pulses_us[8:]) else 8 if any(pulses_us[4:8]) else 4
+    used = len(pulses_us)
+    if used > MAX_OUTPUTS:
+        used = MAX_OUTPUTS
+    while used > 4 and not any(pulses_us[(start := (used - 1) // 4 * 4) : used]):
+        used = start
     return ((time, "output", tuple(map(_LEVELS.get, pulses_us[:used], _UNUSED))),)  # type: ignore[arg-type]
 
 
@@ -24,7 +28,9 @@ class EscBank:
     """Gathers reports from single ESCs, or from groups of them, into one sample for each round."""
 
     def __init__(self) -> None:
-        self._values: dict[str, list[float]] = {"esc_speed": [], "esc_current": [], "esc_temperature": []}
+        self._speeds: list[float] = []
+        self._currents: list[float] = []
+        self._temperatures: list[float] = []
         self._waiting: set[int] = set()
 
     def report(
@@ -39,24 +45,25 @@ class EscBank:
         end = first + len(rpm)
         if not 0 <= first < end <= MAX_OUTPUTS:
             return ()
-        news = (
-            [abs(value) * RPM for value in rpm],
-            [value if value == value else 0.0 for value in amperes],
-            [value + ZERO_CELSIUS if -100 < value < 300 and value else 0.0 for value in celsius],
-        )
-        for values, new in zip(self._values.values(), news, strict=True):
-            values += [0.0] * (end - len(values))
-            values[first : first + len(new)] = new
+        speeds, currents, temperatures = self._speeds, self._currents, self._temperatures
+        if end > len(speeds):
+            for values in (speeds, currents, temperatures):
+                values += [0.0] * (end - len(values))
+        for index, (turns, current, heat) in enumerate(zip(rpm, amperes, celsius, strict=False), first):
+            speeds[index] = abs(turns) * RPM
+            currents[index] = current if current == current else 0.0
+            temperatures[index] = heat + ZERO_CELSIUS if heat and -100 < heat < 300 else 0.0
         # A round ends with the last ESC or, should that one fall silent, when another reports again.
-        if end < len(self._values["esc_speed"]) and first not in self._waiting:
+        if end < len(speeds) and first not in self._waiting:
             self._waiting.add(first)
             return ()
         self._waiting.clear()
-        return [
-            (time, stream, tuple(values))
-            for stream, values in self._values.items()
-            if stream == "esc_speed" or any(values)
-        ]
+        samples: list[Sample] = [(time, "esc_speed", tuple(speeds))]
+        if any(currents):
+            samples.append((time, "esc_current", tuple(currents)))
+        if any(temperatures):
+            samples.append((time, "esc_temperature", tuple(temperatures)))
+        return samples
 
     def report_one(
         self, time: float, index: float, rpm: float, amperes: float, celsius: float

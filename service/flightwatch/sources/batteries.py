@@ -52,11 +52,10 @@ class Batteries:
 
     def summary(self, time: float, volts: float, amperes: float, *, is_emptiest: bool) -> list[Sample]:
         """SYS_STATUS: ArduPilot's first pack, or whichever of PX4's is emptiest. Its voltage wraps."""
-        if is_emptiest:
-            if self._summary_since is None or time < self._summary_since:
-                self._summary_since = time
-            if any(self._packs.values()) or not time - self._summary_since >= _ROLL_CALL_S:
-                return []
+        if self._summary_since is None or time < self._summary_since:
+            self._summary_since = time
+        if is_emptiest and (any(self._packs.values()) or time - self._summary_since < _ROLL_CALL_S):
+            return []
         if volts > 0:
             wraps = (self._volts - volts) / _WRAP_V
             if wraps > 0.5 and abs(wraps - round(wraps)) * _WRAP_V < _LARGEST_STEP_V:

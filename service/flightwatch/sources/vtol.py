@@ -84,10 +84,11 @@ class VtolSamples:
         roles = [(self._roles.get(number, ""), level) for number, level in enumerate(levels, 1)]
         lift = [level for role, level in roles if role.startswith("motor")]
         stopped = sum(0 <= level <= _STOPPED for level in lift or levels)
-        is_fast, is_automatic = self._airspeed > _FLYING_M_S, self._mode.startswith(_EITHER_REGIME_MODES)
+        is_fast = self._airspeed > _FLYING_M_S
+        is_automatic = not self._mode or self._mode.startswith(_EITHER_REGIME_MODES)
         if stopped >= (1 if lift else _FEWEST_LIFT_MOTORS) and (is_fast or self._mode not in HOVER_MODES):
             return "wing" if is_fast or self._regime == "wing" or not is_automatic else "hover"
-        if self._mode in HOVER_MODES or not (is_fast or self._mode):
+        if self._mode in HOVER_MODES:
             return "transition" if is_fast and self._regime != "hover" else "hover"
         is_pushing = any(role.startswith("throttle") and level > _PUSHING for role, level in roles)
         return "transition" if is_fast or is_pushing or not (is_automatic or self._is_px4) else "hover"

@@ -61,12 +61,14 @@ MESSAGES: dict[str, Any] = {
 
 _MAGIC_1, _MAGIC_2 = 0xFE, 0xFD
 _MAGIC = re.compile(rb"[\xfd\xfe]")
-_HEADER_1 = struct.Struct(">xBxHB").unpack_from
-"""The payload's length, the sender and the message's id."""
-_HEADER_2 = struct.Struct(">xBBxxH3s").unpack_from
-"""With flags after the length, and the id left as bytes."""
+_WORD = struct.Struct("<xQ").unpack_from
+"""The eight bytes after a frame's first, as one number."""
+_HEADER_MASK_1, _HEADER_MASK_2 = 0xFF_FFFF_00FF, 0xFFFF_FFFF_00FF_FFFF
+"""All of a header in that word but its sequence number."""
+_NO_FRAME = 1 << 64
+_MOST_KINDS = 4096
 _SIGNED, _SIGNATURE_BYTES = 0x01, 13
-_SHORTEST_FRAME = 8
+_SHORTEST_FRAME = 9
 _ZEROS = bytes(255)
 
 
@@ -116,6 +118,11 @@ def holds_tlog_records(head: bytes) -> bool:
     return False
 
 
+_Kind = tuple[int, int, int, bytes, int, str, Unpack | None, bool]
+"""Of all frames with one header: the offsets of their payload, their checksum and the next frame; the
+checksum's seed; their sender, name and unpacker; and whether the payload holds all the wanted fields."""
+
+
 class FrameDecoder:
     """Feed it bytes, cut anywhere. `prefix` is the size of what precedes each frame: 8 in a tlog."""
 
@@ -127,15 +134,15 @@ class FrameDecoder:
         self.junk_bytes = 0
         self._prefix = prefix
         self._next = prefix
-        self._messages: dict[int | bytes, tuple[bytes, str, Unpack | None, int]] = {}
-        for name, message in MESSAGES.items():
-            unpack, size = _unpacker(name, tuple(wanted[name])) if name in wanted else (None, 0)
-            for key in (message.id, message.id.to_bytes(3, "little")):
-                self._messages[key] = (bytes([message.crc_extra]), name, unpack, size)
+        self._kinds: dict[int, _Kind] = {}
+        self._messages = {
+            message.id: (name, *(_unpacker(name, tuple(wanted[name])) if name in wanted else (None, 0)))
+            for name, message in MESSAGES.items()
+        }
 
     def decode(self, data: bytes, *, last: bool = False) -> list[Frame]:
         """With `last`, no more bytes will come, so a frame that claims more than there is must be junk."""
-        prefix, messages = self._prefix, self._messages
+        prefix, kinds = self._prefix, self._kinds
         kept = min(self._next - prefix, len(self.buffer))
         self.buffer = buffer = self.buffer[kept:] + data
         at, size = self._next - kept, len(buffer)
@@ -145,29 +152,22 @@ class FrameDecoder:
         while at <= stop:
             magic = buffer[at]
             if magic == _MAGIC_2:
-                start = at + 10
-                if start > size:
-                    break
-                length, flags, sender, key = _HEADER_2(buffer, at)
-                trailer = 2 + _SIGNATURE_BYTES if flags & _SIGNED else 2
+                key = _WORD(buffer, at)[0] & _HEADER_MASK_2
             elif magic == _MAGIC_1:
-                length, sender, key = _HEADER_1(buffer, at)
-                start, trailer = at + 6, 2
+                key = ~(_WORD(buffer, at)[0] & _HEADER_MASK_1)
             else:
-                key = None
-            known = messages.get(key)
-            if known is not None:
-                end = start + length
-                if end + trailer <= size:
-                    crc_extra, name, unpack, needed = known
-                    if mcrf4xx(buffer[at + 1 : end] + crc_extra) == buffer[end] | buffer[end + 1] << 8:
-                        if unpack is not None:
-                            # MAVLink 2 drops a payload's trailing zeros, and MAVLink 1 has no extensions.
-                            whole = start + needed <= end
-                            fields = unpack(buffer, start) if whole else unpack(buffer[start:end] + _ZEROS, 0)
-                            found.append((at, sender, name, fields))
+                key = _NO_FRAME
+            if kind := kinds.get(key) or self._learn(key, buffer[at : at + _SHORTEST_FRAME]):
+                start, end, step, seed, sender, name, unpack, is_whole = kind
+                if at + step - prefix <= size:
+                    end += at
+                    if mcrf4xx(buffer[at + 1 : end] + seed) == buffer[end] + buffer[end + 1] * 256:
+                        if is_whole:
+                            found.append((at, sender, name, unpack(buffer, at + start)))  # type: ignore[misc]
+                        elif unpack:  # MAVLink 2 drops trailing zeros, and MAVLink 1 has no extensions
+                            found.append((at, sender, name, unpack(buffer[at + start : end] + _ZEROS, 0)))
                         good += 1
-                        at = end + trailer + prefix
+                        at += step
                         continue
                 elif not last:
                     break
@@ -177,6 +177,24 @@ class FrameDecoder:
         self._next = at
         self.frames += good
         return found
+
+    def _learn(self, key: int, header: bytes) -> _Kind | None:
+        """A link has few kinds of frame, so each one's header is taken apart only once."""
+        if key == _NO_FRAME:
+            return None
+        if header[0] == _MAGIC_1:
+            start, trailer, sender, number = 6, 2, header[3] << 8 | header[4], header[5]
+        else:
+            trailer = 2 + _SIGNATURE_BYTES * (header[2] & _SIGNED)
+            start, sender, number = 10, header[5] << 8 | header[6], header[7] | header[8] << 8
+        if number not in self._messages:
+            return None
+        (name, unpack, needed), end = self._messages[number], start + header[1]
+        seed, is_whole = bytes([MESSAGES[name].crc_extra]), unpack is not None and needed <= header[1]
+        if len(self._kinds) >= _MOST_KINDS:  # junk
+            self._kinds.clear()
+        self._kinds[key] = (start, end, end + trailer + self._prefix, seed, sender, name, unpack, is_whole)
+        return self._kinds[key]
 
 
 def _next_magic(buffer: bytes, start: int) -> int:

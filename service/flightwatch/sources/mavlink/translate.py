@@ -80,6 +80,7 @@ _LATEST_FIX_US = 1_000_000
 _UNIX_TIME_S = 1e9
 _MOST_EARLY_FACTS = 256
 _NEVER = -1e18
+_NO_PULSES = (0,) * 8
 _NO_ESCS = (0.0,) * 8
 
 
@@ -133,12 +134,14 @@ class MavlinkTranslator:
         """`recorded_s` gives the time at which the frame at an offset was written, if it is from a file."""
         samples: list[Sample] = []
         self._samples = samples
-        handlers, clock = self._handlers, self._record_clock
+        handler_of, clock = self._handlers.get, self._record_clock
+        earliest, due = clock.earliest, clock.due
         for at, _, name, fields in frames:
-            if name in handlers:
-                handlers[name](fields)
-                if not clock.earliest <= self.now < clock.due:
+            if handle := handler_of(name):
+                handle(fields)
+                if not earliest <= self.now < due:
                     self._keep_time(recorded_s(at) if recorded_s else None)
+                    earliest, due = clock.earliest, clock.due
         return self._identity.mend(samples)
 
     def _keep_time(self, recorded_s: float | None) -> None:
@@ -213,8 +216,10 @@ class MavlinkTranslator:
     def _lesser_stamp(self, ms: int) -> float:
         """Some firmware stamps a position with its last fix, which may be long past. That is no reboot."""
         stamp = ms * 1e-3
+        if 0 <= self.now - stamp < _SAME_CLOCK_S / 3:
+            return stamp
         if stamp < self.now and self.now - max(self._attitude_at, self._raw_imu_at) < _SOURCE_LOST_S:
-            return stamp if self.now - stamp < _SAME_CLOCK_S / 3 else self.now
+            return self.now
         self.now = stamp
         return stamp
 
@@ -278,7 +283,8 @@ class MavlinkTranslator:
         now = self._lesser_stamp(ms)
         roll, pitch, yaw = euler(w, x, y, z)
         self._samples.append((now, "rate_target", (p, q, r)))
-        self._has_thrust |= thrust != 0  # some PX4 releases leave it 0 on a multirotor
+        if thrust:  # some PX4 releases leave it 0 on a multirotor
+            self._has_thrust = True
         if self._has_thrust and self._throttle.takes(0, now):
             self._samples.append((now, "throttle", (abs(thrust),)))
         if roll == roll and self._targets.takes(0, now):
@@ -304,7 +310,8 @@ class MavlinkTranslator:
         if self._identity.is_px4:
             self._samples += self._banks.outputs(self.now, fields[8], fields[:8] + fields[9:])
         elif fields[8] == 0:
-            self._samples += pulse_outputs(self.now, fields[:8] + fields[9:])
+            pulses = fields[:8] if fields[9:] == _NO_PULSES else fields[:8] + fields[9:]
+            self._samples += pulse_outputs(self.now, pulses)
 
     def _global_position_int(self, fields: Fields) -> None:
         ms, latitude, longitude, height_mm, north, east, down = fields
@@ -400,7 +407,8 @@ class MavlinkTranslator:
             self._samples.append((self.now, UTC, (unix_usec * 1e-6 + self.now - ms * 1e-3,)))
 
     def _esc_telemetry(self, first: int, fields: Fields) -> None:
-        amperes = [centiamps * 0.01 for centiamps in fields[:4]]
+        a, b, c, d = fields[:4]
+        amperes = (a * 0.01, b * 0.01, c * 0.01, d * 0.01)
         first += int(self._identity.ardupilot.parameters.get("ESC_TLM_MAV_OFS", 0))
         self._samples += self._escs.report(self.now, first, fields[4:8], amperes, fields[8:])
 

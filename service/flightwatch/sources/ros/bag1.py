@@ -3,7 +3,6 @@
 import functools
 import struct
 from collections.abc import Callable, Collection
-from operator import itemgetter
 from typing import Any, BinaryIO
 
 from flightwatch.errors import SourceError
@@ -32,16 +31,10 @@ def _fields(header: bytes) -> dict[bytes, bytes]:
 
 
 @functools.cache
-def _message_reader(names: tuple[bytes, ...]) -> Callable[[bytes, int], tuple[Any, ...]]:
-    """For a header with its fields in this order, which is the writer's choice.
-
-    Gives the header's length, `conn=`, the topic, `time=`, seconds, nanoseconds and the data's length.
-    """
-    unpack = struct.Struct(f"<I{''.join(_MESSAGE_FIELDS[name] for name in names)}I").unpack_from
-    if names.index(b"conn") < names.index(b"time"):
-        return unpack
-    reorder = itemgetter(0, 4, 5, 1, 2, 3, 6)
-    return lambda data, at: reorder(unpack(data, at))
+def _message_reader(names: tuple[bytes, ...]) -> tuple[Callable[[bytes, int], tuple[Any, ...]], bool]:
+    """For a header with its fields in this order, which is the writer's choice. With whether time leads."""
+    pattern = "".join(_MESSAGE_FIELDS[name] for name in names)
+    return struct.Struct(f"<I{pattern}I").unpack_from, names.index(b"time") < names.index(b"conn")
 
 
 def _nanoseconds(stamp: bytes) -> int:
@@ -117,10 +110,13 @@ class Bag1(ChunkedStorage):
         packed = self._read(data_at, length or LARGEST_CHUNK)
         data = self._unpack(offset, text_of(chunk.get(b"compression", b"")), packed)
         messages: list[Message] = []
-        at, size, read = 0, len(data), self._read_message
+        at, size, (read, is_time_first) = 0, len(data), self._read_message
         try:
             for _ in range(MOST_PENDING):
-                header_bytes, conn, topic, time, seconds, rest, length = read(data, at)
+                if is_time_first:
+                    header_bytes, time, seconds, rest, conn, topic, length = read(data, at)
+                else:
+                    header_bytes, conn, topic, time, seconds, rest, length = read(data, at)
                 if header_bytes == _MESSAGE_HEADER_BYTES and conn == b"conn=" and time == b"time=":
                     start = at + _MESSAGE_HEADER_BYTES + 8
                     if start + length > size:
@@ -129,7 +125,8 @@ class Bag1(ChunkedStorage):
                     if wanted is None or topic in wanted:
                         messages.append((seconds * 10**9 + rest, topic, data[start:at]))
                 else:
-                    at, read = self._other_record(data, at, messages, wanted), self._read_message
+                    at = self._other_record(data, at, messages, wanted)
+                    read, is_time_first = self._read_message
             else:
                 check_pending(MOST_PENDING + 1)
         except struct.error:  # the chunk's end, or damage

@@ -177,6 +177,9 @@ class _Reader:
             for vehicle, own in vehicles.items():
                 arrivals = [((ns - start_ns) * 1e-9, own[n], data) for ns, n, data in messages if n in own]
                 yield Batch(vehicle, self._translators[vehicle].translate_all(arrivals, from_file=True))
+                for number in [number for number, topic in own.items() if topic.is_superseded]:
+                    wanted.discard(number)
+                    del own[number]
 
     def _from_mavlink(self, part: Storage, progress: Progress) -> Iterator[Batch]:
         names = {topic for topic in self.topics if absolute(topic).endswith(mavlink.TOPICS)}

@@ -6,6 +6,7 @@ where the wanted fields are plain, they are unpacked by their offsets, and rosba
 
 import re
 import struct
+from array import array
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -31,7 +32,7 @@ _FILLER = "structure_needs_at_least_one_member"
 
 
 class Decoder:
-    """`decode` gives a tuple of `columns`, or an object where `columns` is None. It raises ValueError."""
+    """`decode` gives the values of `columns`, or an object where `columns` is None. It raises ValueError."""
 
     def __init__(self, topic: Topic, wanted: Collection[str], msg_paths: Sequence[Path]) -> None:
         self._topic, self._types = topic, types_of(topic, tuple(msg_paths))
@@ -46,7 +47,7 @@ class Decoder:
         self.columns = columns if is_plain else None
         self.decode: Callable[[bytes], Any] = self._by_offsets if is_plain else self._by_rosbags
 
-    def _by_offsets(self, data: bytes) -> Fields:
+    def _by_offsets(self, data: bytes) -> Sequence[Any]:
         shape = self._shapes.get(len(data))
         if shape is None or shape.read_counts(data) != shape.counts:
             if (plain := self._unpacked(data)) is not data:
@@ -120,14 +121,14 @@ class _Shape:
             raise ValueError("it does not fit its definition")
         self.read_counts, self._unpack = _unpacker(self._counts), _unpacker(self._fields)
         self.counts = self.read_counts(data)
-        self.read = self._converted if self._conversions else self._unpack
+        self.read: Callable[[bytes], Sequence[Any]] = self._converted if self._conversions else self._unpack
         self._data = b""
 
-    def _converted(self, data: bytes) -> Fields:
+    def _converted(self, data: bytes) -> Sequence[Any]:
         values = list(self._unpack(data))
         for place, convert in self._conversions:
             values[place] = convert(values[place])
-        return tuple(values)
+        return values
 
     def _walk(self, node: Nodetype, details: Any, path: str) -> None:
         self._steps += 1
@@ -149,7 +150,9 @@ class _Shape:
             code = _CODES.get(inner_details[0]) if inner == Nodetype.BASE else None
             if code and (node == Nodetype.SEQUENCE or path in self._columns):
                 size = struct.calcsize(code)
-                self._take(path, f"{length * size}s", size if length else 1, partial(_numbers, code))
+                self._take(
+                    path, f"{length * size}s", size if length else 1, partial(array, code.replace("?", "B"))
+                )
             else:
                 for index in range(length):
                     self._walk(inner, inner_details, f"{path}[{index}]")
@@ -172,10 +175,6 @@ class _Shape:
         self._at += struct.calcsize(code)
         if self._at > len(self._data):
             raise ValueError("it is shorter than its definition")
-
-
-def _numbers(code: Any, raw: bytes) -> memoryview:
-    return memoryview(raw).cast(code)
 
 
 def _unpacker(fields: list[tuple[int, str]]) -> Callable[[bytes], Fields]:

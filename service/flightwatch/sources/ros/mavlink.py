@@ -35,7 +35,7 @@ class MavlinkMessages:
                 length, system, component, number, words, status = picks[topic](decoders[topic].decode(data))
                 if number in self._readers and status not in _BAD_FRAME:
                     name, unpack = self._readers[number]
-                    fields = unpack(words.obj[:length] + _ZEROS, 0)
+                    fields = unpack(words.tobytes()[:length] + _ZEROS, 0)
                     frames.append((time_ns, (system & 0xFF) << 8 | component & 0xFF, name, fields))
             except (AttributeError, IndexError, TypeError, ValueError):
                 self.misfits.add(topic)

@@ -24,8 +24,8 @@ def angles(w: float, x: float, y: float, z: float) -> tuple[float, float, float]
     return roll, -pitch, (1.5 * math.pi - yaw) % math.tau - math.pi
 
 
-def attitude(time: float, *orientation: float) -> Iterable[Sample]:
-    return ((time, "attitude", angles(*orientation)),) if any(orientation) else ()
+def attitude(time: float, w: float, x: float, y: float, z: float) -> Iterable[Sample]:
+    return ((time, "attitude", angles(w, x, y, z)),) if w or x or y or z else ()
 
 
 def imu(time: float, ax: float, ay: float, az: float, gx: float, gy: float, gz: float) -> Iterable[Sample]:

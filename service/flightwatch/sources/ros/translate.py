@@ -53,6 +53,11 @@ class Subscription:
     lead_s: float = math.nan
     """The most by which its time has lately been ahead of its reception: that of its promptest message."""
 
+    @property
+    def is_superseded(self) -> bool:
+        """Better topics give all that it could."""
+        return self.stamp is not None and not any(self.bindings)
+
 
 class RosTranslator:
     def __init__(self, config: Config) -> None:
@@ -197,7 +202,7 @@ def _column_getter(columns: Sequence[str], paths: Sequence[str]) -> Getter | Non
     if not all(path in columns for path in paths):
         return None
     places = [columns.index(path) for path in paths]
-    return itemgetter(*places) if len(places) > 1 else itemgetter(slice(places[0], places[0] + 1))
+    return itemgetter(*places) if len(places) > 1 else lambda values: (values[places[0]],)
 
 
 def _getter(example: Any, paths: Sequence[str]) -> Getter | None:
