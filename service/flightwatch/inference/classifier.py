@@ -1,7 +1,5 @@
 """WTDAN at run time: which kind of fault a suspect sensor has. It names faults, and is no alarm by itself."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, get_args
 
 import numpy as np
@@ -9,17 +7,29 @@ import onnxruntime
 from numpy.typing import NDArray
 
 from flightwatch.inference.fault_features import MIN_SAMPLES, fault_features
+from flightwatch.inference.growth import drift_probability
 
 Kind = Literal["normal", "constant", "drift", "instant", "bias"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 """In the order of the network's outputs."""
+CANNOT_TELL = ("anomaly", 0.0)
 
-
-@dataclass(frozen=True)
-class Verdict:
-    kind: Kind
-    confidence: float
-    """The network's probability for that kind, or 0 where there were too few samples to judge."""
+_CONTEXT_S = 10.0
+_CONTEXT_SAMPLES = 100
+"""The network sees the longer of these before the onset. An older jump is not the one that it is asked about."""
+_SUPPORT = np.array(
+    [  # constant, drift, instant, bias
+        [0.0, 0.5, 0.0, 0.5],  # a small or slow error leaves the readings normal
+        [1.0, 0.0, 0.0, 0.0],
+        [0.0, 0.7, 0.0, 0.3],  # a bias that steps against a manoeuvre looks like the end of a drift
+        [0.0, 0.0, 1.0, 0.0],
+        [0.0, 0.0, 0.0, 1.0],
+    ]
+)
+"""For each of the network's answers, the faults that may be behind it."""
+_DOUBT = 0.02
+"""Neither witness can rule a kind out alone."""
+_LEAST_CONFIDENCE = 0.6
 
 
 class FaultClassifier:
@@ -34,20 +44,25 @@ class FaultClassifier:
         since_onset_s: float,
         residual: NDArray[np.floating] | None,
     ) -> tuple[str, float]:
-        """The kind of a blamed channel's fault and the confidence in it, or ("anomaly", 0.0)."""
-        (verdict,) = self.classify([readings])
-        return ("anomaly", 0.0) if verdict.kind == "normal" else (verdict.kind, verdict.confidence)
+        """The kind of a blamed channel's fault and the confidence in it, or CANNOT_TELL.
 
-    def classify(self, samples: Sequence[NDArray[np.floating]]) -> list[Verdict]:
-        """A verdict for each array: one channel's own samples, oldest first, at any rate and in any unit."""
-        signals = [signal[np.isfinite(signal)] for signal in map(np.asarray, samples)]
-        verdicts = [Verdict("normal", 0.0)] * len(signals)
-        judged = [index for index, signal in enumerate(signals) if len(signal) >= MIN_SAMPLES]
-        if judged:
-            features = np.stack([fault_features(signals[index]) for index in judged])
-            for index, logits in zip(
-                judged, self._session.run(None, {self._input: features})[0], strict=True
-            ):
-                confidence = 1 / np.exp(logits - logits.max()).sum()
-                verdicts[index] = Verdict(KINDS[logits.argmax()], float(confidence))
-        return verdicts
+        `readings` are the channel's own samples, oldest first. `residual` is the history of its disagreement
+        with the other sensors, a value a hop.
+        """
+        period_s, since_onset_s = max(period_s, 1e-4), max(since_onset_s, 0.0)
+        shown = round(since_onset_s / period_s + max(_CONTEXT_S / period_s, _CONTEXT_SAMPLES))
+        support = self.probabilities(readings[-shown:]) @ _SUPPORT + _DOUBT
+        drift = None if residual is None else drift_probability(residual, since_onset_s)
+        if drift is not None:
+            support *= np.array([0.5, drift, 0.2, 1 - drift]) + _DOUBT
+        confidence = float(support.max() / support.sum())
+        return (KINDS[1 + support.argmax()], confidence) if confidence >= _LEAST_CONFIDENCE else CANNOT_TELL
+
+    def probabilities(self, readings: NDArray[np.floating]) -> NDArray[np.float64]:
+        """The network's, for each of KINDS, from samples at any rate and in any unit. Too few are normal."""
+        readings = readings[np.isfinite(readings)]
+        if len(readings) < MIN_SAMPLES:
+            return np.eye(len(KINDS))[0]
+        logits = self._session.run(None, {self._input: fault_features(readings)[None]})[0][0]
+        odds: NDArray[np.float64] = np.exp(logits - logits.max(), dtype=np.float64)
+        return odds / float(odds.sum())

@@ -1,91 +1,67 @@
-"""What the fault classifier sees of a signal. Training and the runtime both use this.
+"""What the fault classifier sees of a signal: a few planes, each with one value for every sample.
 
-Sensor faults begin or end abruptly, and a vehicle's motion does not. So a window is described by its few most
-surprising jumps, each with its surroundings, and by a summary of the whole. Nothing here depends on the
-signal's unit, offset or sign.
+Training and the runtime both use this. Sensor faults begin or end abruptly, and a vehicle's motion does not,
+so most planes show how surprising each change is. None depends on the signal's unit, offset or sign.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
 
 WINDOW = 1024
 MIN_SAMPLES = 12
-JUMPS = 8
-JUMP_FEATURES = 67
-"""The first two are the jump's age in samples and its signed size, by which the network pairs jumps."""
-SUMMARY_FEATURES = 39
-FEATURES = JUMPS * JUMP_FEATURES + SUMMARY_FEATURES
+PLANES = ("level", "change", "step", "step over local noise", "spike", "held")
+CENTRE = WINDOW // 2
 
 _ORDER = 6
 _LAGS = np.abs(np.subtract.outer(np.arange(_ORDER), np.arange(_ORDER)))
-_PATCH = np.arange(-6, 7)
-_NEAR = np.arange(-2, 3)
-_LEVEL_EDGES = np.array([0, 2, 4, 8, 16, 32, 64, 100, 150, 220, 400, WINDOW])
-_NOISE_EDGES = np.array([2, 7, 22, 100])
-_TREND_EDGES = np.array([0, 1, 3, 6, 12, 20, 32, 48, 70, 100, 140, 200, 280, 400, 560, 780, WINDOW])
-_NEIGHBOURHOOD = np.r_[np.ones(10), np.zeros(3), np.ones(10)] / 20
-_QUIET = 0.03
+_NEIGHBOURHOOD = np.r_[np.ones(10), np.zeros(3), np.ones(10)]
+_QUIET = 0.15
 """In units. Keeps ratios finite where a signal does not move."""
 
 
 def fault_features(samples: NDArray[np.floating]) -> NDArray[np.float32]:
-    """FEATURES numbers for the newest WINDOW of at least MIN_SAMPLES finite samples."""
+    """(WINDOW, planes) for the newest WINDOW of at least MIN_SAMPLES finite samples.
+
+    The window is rotated until its most surprising jump is at CENTRE, and mirrored so that this jump is
+    upward. The network then need not learn each fault again at every place and with either sign.
+    """
     signal = np.asarray(samples[-WINDOW:], dtype=np.float64)
     changes = signal[1:] - signal[:-1]
-    unit = _robust_unit(changes)
-    changes = np.clip(changes / unit, -1e6, 1e6)
-    level = np.concatenate(([0.0], changes.cumsum()))
+    changes = np.clip(changes / _robust_unit(changes), -1e6, 1e6)
 
-    whitener, correlations = _fit_whitener(changes)
+    whitener = _fit_whitener(changes)
     surprises = np.convolve(changes, whitener)[: len(changes)]
     steps = _match(surprises, whitener)
     spikes = _match(surprises, np.convolve(whitener, (1.0, -1.0)))
-    roughness = np.abs(surprises)
-    noise = np.convolve(np.minimum(roughness, 3.0), _NEIGHBOURHOOD)[11:-11] + _QUIET
+    noise = _nearby(np.minimum(np.abs(surprises), 3.0)) / _nearby(np.ones(len(changes))) + _QUIET
 
-    size = np.minimum(np.abs(steps), 1.5 * np.abs(changes))
-    at = np.argsort(-size / np.sqrt(noise + 0.15), kind="stable")[:JUMPS]
-    sign = np.where(steps[at] < 0, -1.0, 1.0)[:, None]
-    scale = np.abs(steps[at])[:, None] + 1.0
-    age = len(changes) - at
-    near = at[:, None] + _NEAR
-    level_sums, roughness_sums, held_sums = _sums(level), _sums(roughness), _sums(changes == 0)
-    local_noise = noise[at][:, None]
+    places = np.arange(len(changes))
+    held = places - np.maximum.accumulate(np.where(changes == 0, -1, places))
+    jump = _most_surprising(np.minimum(np.abs(steps), 1.5 * np.abs(changes)) / np.sqrt(noise), held)
+    sign = -1.0 if changes[jump] < 0 else 1.0
+    level = changes.cumsum()
+    level = (level - level[jump] + changes[jump] / 2) / (abs(changes[jump]) + 1)
+    sizes = (sign / 3) * np.array([changes, steps, 0.7 * steps / noise, spikes], dtype=np.float32)
 
-    signed = [
-        _around(changes, at[:, None] + _PATCH),
-        _around(steps, near),
-        _around(spikes, near[:, 1:4]),
-        _around(surprises, near) / local_noise,
-        steps[at][:, None] / local_noise,
-        _bin_means(level_sums, at[:, None] + 1 - _LEVEL_EDGES, level[at][:, None]) / scale,
-        _bin_means(level_sums, at[:, None] + 1 + _LEVEL_EDGES, level[at + 1][:, None]) / scale,
-    ]
-    before, after = at[:, None] + 1 - _NOISE_EDGES, at[:, None] + _NOISE_EDGES
-    jumps = [
-        age[:, None],
-        steps[at][:, None],
-        np.arcsinh(np.concatenate(signed, axis=1) * sign) / 2,
-        np.log(np.concatenate([_bin_means(roughness_sums, side) for side in (before, after)], 1) + _QUIET)
-        / 2,
-        _bin_means(held_sums, before),
-        _bin_means(held_sums, after),
-        np.log(np.stack([age, at + 1, scale[:, 0], noise[at]], axis=1)) / 3,
-    ]
+    planes = np.zeros((WINDOW, len(PLANES)), dtype=np.float32)
+    shown = planes[: len(changes)]
+    shown[:, 0] = np.arcsinh(sign * level) / 2
+    shown[:, 1:5] = np.copysign(np.log1p(sizes * sizes), sizes).T  # flat near 0, where the noise is
+    shown[:, 5] = np.log1p(held)
+    planes[len(changes) :, 5] = -0.5  # no sample here
+    return np.roll(planes, CENTRE - jump, axis=0)
 
-    from_newest = len(level) - _TREND_EDGES
-    trend = _bin_means(level_sums, from_newest, level[-4:].mean())
-    summary = [
-        np.arcsinh(trend * (-0.25 if trend.sum() > 0 else 0.25)) / 2,
-        np.log(_bin_means(roughness_sums, from_newest[::2] - 1) + _QUIET) / 2,
-        correlations[1:],
-        _held_runs(changes),
-        np.log([len(level), level.std() + _QUIET, noise.mean()]) / 3,
-    ]
-    return np.concatenate([np.concatenate(jumps, axis=1).ravel(), *summary], dtype=np.float32)
+
+def _most_surprising(jumps: Floats, held: NDArray[np.intp]) -> int:
+    """The place of the greatest jump, or of the last change before a hold far longer than any other."""
+    end = int(held.argmax())
+    start = end + 1 - int(held[end])
+    next_longest = max(held[:start].max(initial=0), held[end + 1 :].max(initial=0))
+    if 2 * held[end] / (next_longest + 1) > jumps.max():
+        return max(start - 1, 0)
+    return int(jumps.argmax())
 
 
 def _robust_unit(changes: Floats) -> float:
@@ -98,13 +74,13 @@ def _robust_unit(changes: Floats) -> float:
     return float(third * np.sqrt(rest @ rest / len(rest)))
 
 
-def _fit_whitener(changes: Floats) -> tuple[Floats, Floats]:
-    """The filter that leaves what their past cannot predict (Yule-Walker), and the changes' correlations."""
+def _fit_whitener(changes: Floats) -> Floats:
+    """The filter that leaves what the changes' past cannot predict (Yule-Walker)."""
     padded = np.concatenate((np.clip(changes, -3.0, 3.0), np.zeros(_ORDER)))
     covariances = np.correlate(padded, padded[:-_ORDER])
     correlations = covariances / (covariances[0] * 1.01 + 4.0)  # shrunk, most where samples are few
     correlations[0] = 1.0
-    return np.concatenate(([1.0], -np.linalg.solve(correlations[_LAGS], correlations[1:]))), correlations
+    return np.concatenate(([1.0], -np.linalg.solve(correlations[_LAGS], correlations[1:])))
 
 
 def _match(surprises: Floats, pattern: Floats) -> Floats:
@@ -116,29 +92,7 @@ def _match(surprises: Floats, pattern: Floats) -> Floats:
     return sizes
 
 
-def _around(values: Floats, places: Indices) -> Floats:
-    """Zero outside the window."""
-    return np.concatenate(([0.0], values, [0.0])).take(places + 1, mode="clip")
-
-
-def _sums(values: NDArray[np.float64 | np.bool_]) -> Floats:
-    return np.concatenate(([0.0], values.cumsum()))
-
-
-def _bin_means(sums: Floats, edges: Indices, less: Floats | float = 0.0) -> Floats:
-    """The mean between each two edges, which may rise or fall. Zero for a bin outside the window."""
-    edges = np.minimum(np.maximum(edges, 0), len(sums) - 1)
-    totals = sums[edges]
-    counts = edges[..., 1:] - edges[..., :-1]
-    means: Floats = (totals[..., 1:] - totals[..., :-1] - less * counts) / (counts + (counts == 0))
-    return means
-
-
-def _held_runs(changes: Floats) -> Floats:
-    """The lengths of runs of one value: the three longest, the newest, the mean; the longest one's age."""
-    ends = np.concatenate(([-1], np.flatnonzero(changes), [len(changes)]))
-    runs = ends[1:] - ends[:-1]
-    longest = np.sort(np.concatenate(([1, 1], runs)))[-3:]
-    age = len(changes) - ends[runs.argmax() + 1] + 1
-    lengths: Floats = np.log([*longest, runs[-1], (len(changes) + 1) / len(runs), age**0.5]) / 1.5
-    return lengths
+def _nearby(values: Floats) -> Floats:
+    """The sum over each place's neighbours, less the nearest, which share a spike with it."""
+    half = len(_NEIGHBOURHOOD) // 2
+    return np.convolve(values, _NEIGHBOURHOOD)[half:-half]

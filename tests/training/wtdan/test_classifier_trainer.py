@@ -23,7 +23,7 @@ def examples(cut):
 
 
 def logits(model, inputs):
-    return open_session(model).run(None, {"features": inputs.numpy()})[0]
+    return open_session(model).run(None, {"planes": inputs.float().numpy()})[0]
 
 
 def accuracy(model):
@@ -42,7 +42,7 @@ def test_onnx_and_torch_agree(rows):
 
 def test_a_little_training_learns_the_kinds():
     progress = []
-    assert accuracy(train_classifier(signals(0), seed=0, steps=150, progress=progress.append)) > 0.6
+    assert accuracy(train_classifier(signals(0), seed=0, steps=100, progress=progress.append)) > 0.6
     assert progress == sorted(progress)
     assert progress[-1] == 1
 

@@ -44,7 +44,7 @@ def test_imbalance():
 
 def test_target_like_sources_weigh_most():
     weights = losses.source_weights(logit(1 / 2, 1 / 4, 1 / 16).requires_grad_())
-    assert weights.tolist() == pytest.approx([0, 1 / 3, 1])  # 1, 2 and 4 times log 2
+    assert weights.tolist() == pytest.approx([0, 0.75, 2.25])  # 1, 2 and 4 times log 2
     assert not weights.requires_grad
     assert losses.source_weights(logit(0.3, 0.3)).tolist() == [1, 1]
 

@@ -12,6 +12,7 @@ from flightwatch_training.experiments.runner import Run
 EXPERIMENTS = {
     "wtdan": "wtdan.transfer",
     "injected-replay": "wtdan.injected_replay",
+    "simulator-faults": "wtdan.simulator_faults",
     "autoencoder": "autoencoder.paper",
 }
 """By name: a module of this package with `report(run: Run) -> str`, which returns Markdown."""

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from flightwatch.inference.classifier import KINDS
-from flightwatch.inference.fault_features import JUMP_FEATURES, JUMPS, SUMMARY_FEATURES
+from flightwatch.inference.fault_features import CENTRE, PLANES
 
 WIDTH = 128
 HIDDEN = 32
@@ -30,7 +30,7 @@ class Network(nn.Module):
         self.output = nn.Linear(HIDDEN, len(KINDS))
 
     def layers(self, inputs: Tensor) -> Layers:
-        features = self.extractor(inputs)
+        features = self.extractor(inputs.float())
         hidden = self.hidden(features)
         return Layers(features, hidden, self.output(hidden))
 
@@ -38,57 +38,50 @@ class Network(nn.Module):
         return self.layers(inputs).logits
 
 
-class JumpExtractor(nn.Module):
-    """Reads `fault_features`: each jump, then each pair of jumps, pooled so that order does not count.
+class CentredExtractor(nn.Module):
+    """(batch, WINDOW, planes) -> (batch, WIDTH): three convolution blocks, read out in three ways.
 
-    Pairs are what tells a bias, which leaves by the step it came in by, from the end of a drift.
+    The middle half keeps its order, since what lies before and after the centred jump tells the kinds apart.
+    The maximum over the whole window finds a fault that is not the one centred. The samples next to the jump
+    bypass the pooling, which would blur a spike into a step.
     """
 
-    def __init__(self, width: int = 64, pair_width: int = 32) -> None:
-        super().__init__()
-        self.summary = _dense(SUMMARY_FEATURES, width)
-        self.jump = _dense(JUMP_FEATURES - 2, width)
-        self.context = nn.Linear(width, width)
-        self.jump_again = nn.Linear(width, width)
-        self.first = nn.Linear(width, pair_width)
-        self.second = nn.Linear(width, pair_width, bias=False)
-        self.relation = nn.Linear(6, pair_width, bias=False)
-        self.with_partner = _dense(width + pair_width, width)
-        self.pooled = _dense(2 * width, WIDTH)
+    NEAR = 8
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        described = inputs[:, :-SUMMARY_FEATURES].reshape(-1, JUMPS, JUMP_FEATURES)
-        summary = self.summary(inputs[:, -SUMMARY_FEATURES:])
-        jumps = torch.relu(self.jump_again(self.jump(described[..., 2:])) + self.context(summary)[:, None])
-        pairs = self.relation(_relations(described[..., 0], described[..., 1])) + self.second(jumps)[:, None]
-        partners = torch.relu(pairs.max(dim=2).values + self.first(jumps))
-        jumps = self.with_partner(torch.cat([jumps, partners], dim=-1))
-        features: Tensor = self.pooled(torch.cat([jumps.max(dim=1).values, summary], dim=-1))
+    def __init__(self) -> None:
+        super().__init__()
+        self.blocks = nn.Sequential(
+            convolution_block(len(PLANES), 16, kernel=4, stride=2, padding=1, pool=4),
+            convolution_block(16, 32, kernel=3, padding=1, pool=4),
+            convolution_block(32, 32, kernel=3, padding=1, pool=2),
+        )
+        self.near = _dense((2 * self.NEAR + 1) * len(PLANES), 48)
+        self.joined = _dense(32 * 8 + 32 + 48, WIDTH)
+
+    def forward(self, planes: Tensor) -> Tensor:
+        columns = self.blocks(as_image(planes))[:, :, 0]  # (batch, 32, 16)
+        near = self.near(planes[:, CENTRE - self.NEAR : CENTRE + self.NEAR + 1].flatten(1))
+        features: Tensor = self.joined(torch.cat([columns[..., 4:12].flatten(1), columns.amax(2), near], 1))
         return features
 
 
-def _relations(ages: Tensor, sizes: Tensor) -> Tensor:
-    """(batch, jumps) twice -> (batch, jumps, jumps, 6): two jumps' distance, and how well they cancel."""
-    gap = ages[:, :, None] - ages[:, None]
-    distance = torch.log(gap.abs() + 1)
-    first, second = sizes[:, :, None], sizes[:, None]
-    left_over = (first + second).abs()
-    return torch.stack(
-        [
-            torch.sign(gap),
-            distance - 3,
-            (distance - 4).abs(),  # a bias at 10 Hz lasts about e^4 samples
-            torch.sign(first * second),
-            torch.log(left_over + 0.3),
-            3 * left_over / (first.abs() + second.abs() + 0.3),
-        ],
-        dim=-1,
-    )
+def as_image(planes: Tensor) -> Tensor:
+    """(batch, samples, planes) -> (batch, planes, 1, samples), channels last: on a CPU it beats Conv1d."""
+    return planes[:, None].permute(0, 3, 1, 2)
+
+
+def convolution_block(
+    inputs: int, outputs: int, *, kernel: int, pool: int, stride: int = 1, padding: int = 0, overlap: int = 0
+) -> nn.Module:
+    """Convolution, max pooling and ReLU along the samples of `as_image`."""
+    convolution = nn.Conv2d(inputs, outputs, (1, kernel), (1, stride), (0, padding))
+    nn.init.kaiming_uniform_(convolution.weight, nonlinearity="relu")
+    return nn.Sequential(convolution, nn.MaxPool2d((1, pool + overlap), (1, pool)), nn.ReLU())
 
 
 def new_network() -> Network:
     """The network that ships."""
-    return Network(JumpExtractor())
+    return Network(CentredExtractor())
 
 
 def new_discriminator() -> nn.Module:

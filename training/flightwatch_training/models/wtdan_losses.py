@@ -25,13 +25,14 @@ def entropy(logits: Tensor) -> Tensor:
 
 
 def source_weights(source_logits: Tensor) -> Tensor:
-    """Eq. 16-17: -log D, scaled to 0..1 within the batch, so target-like samples weigh most. No gradient.
+    """Eq. 16-17: -log D, less the batch's least, so target-like samples weigh most. No gradient.
 
+    The mean is 1 and not the greatest, as in Eq. 17, or the target would outweigh the whole source.
     (batch,) of the discriminator's logits -> (batch,).
     """
     weights = -functional.logsigmoid(source_logits.detach())
-    spread = weights.max() - weights.min()
-    return (weights - weights.min()) / spread if spread > 0 else torch.ones_like(weights)
+    weights = weights - weights.min()
+    return weights / weights.mean() if weights.any() else torch.ones_like(weights)
 
 
 def domain_loss(source_logits: Tensor, target_logits: Tensor, weights: Tensor | float = 1.0) -> Tensor:

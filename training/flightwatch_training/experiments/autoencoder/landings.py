@@ -12,9 +12,9 @@ from flightwatch.evaluation.labels import HEALTHY, Label
 from flightwatch.inference.layout import CENTRE, GAIN
 from flightwatch.telemetry.samples import RECORD_TIME, Sample
 from flightwatch.telemetry.tracks import HOP_S
+from flightwatch_training.data.airborne import read_flight
 from flightwatch_training.data.injection import channel_signal
 from flightwatch_training.experiments.autoencoder.folds import Fold
-from flightwatch_training.experiments.flights import read_flight
 from flightwatch_training.experiments.runner import markdown_table
 from flightwatch_training.train.autoencoder.stretches import Stretch
 from flightwatch_training.train.autoencoder.trainer import Trained

@@ -10,6 +10,7 @@ from flightwatch.config import Config
 from flightwatch.evaluation.labels import Label
 from flightwatch.telemetry.samples import Batch
 from flightwatch.telemetry.streams import STREAMS
+from flightwatch_training.data.airborne import read_flight
 from flightwatch_training.data.corpus import healthy_until_s, short_name
 from flightwatch_training.data.flights import record
 from flightwatch_training.data.injection import (
@@ -22,7 +23,6 @@ from flightwatch_training.data.injection import (
     inject_samples,
     unit_of,
 )
-from flightwatch_training.experiments.flights import read_flight
 from flightwatch_training.train.autoencoder.stretches import Stretch
 from flightwatch_training.train.wtdan.signals import SENSOR_STREAMS, is_usable
 

@@ -10,9 +10,16 @@ from sklearn.preprocessing import StandardScaler
 from torch import Tensor, nn
 
 from flightwatch.inference.classifier import KINDS
-from flightwatch.inference.fault_features import WINDOW
+from flightwatch.inference.fault_features import PLANES, WINDOW
 from flightwatch_training.models import wtdan_losses as losses
-from flightwatch_training.models.wtdan import WIDTH, Layers, Network, new_discriminator
+from flightwatch_training.models.wtdan import (
+    WIDTH,
+    Layers,
+    Network,
+    as_image,
+    convolution_block,
+    new_discriminator,
+)
 from flightwatch_training.train.wtdan.signals import Signal
 
 TCA_SAMPLES = 300
@@ -22,15 +29,32 @@ TCA_COMPONENTS = 30
 def standardised(samples: Signal) -> NDArray[np.float32]:
     """The paper's input. A short window is padded with zeros, which take no part in its mean and spread."""
     scaled = (samples - samples.mean()) / (samples.std() or 1.0)
-    return np.pad(scaled, (WINDOW - len(samples), 0)).astype(np.float32)
+    return np.pad(scaled, (WINDOW - len(samples), 0)).astype(np.float32)[:, None]
 
 
-def paper_network() -> Network:
-    """Table 2: (batch, WINDOW) -> four convolution blocks -> 512 -> WIDTH."""
-    layers: list[nn.Module] = [nn.Unflatten(1, (1, WINDOW))]
-    for inputs, outputs, kernel, stride in ((1, 16, 6, 2), (16, 32, 3, 1), (32, 64, 3, 1), (64, 128, 6, 1)):
-        layers += [nn.Conv1d(inputs, outputs, kernel, stride), nn.MaxPool1d(3), nn.ReLU()]
-    return Network(nn.Sequential(*layers, nn.Flatten(), nn.Linear(512, WIDTH), nn.ReLU()))
+class PaperExtractor(nn.Module):
+    """Table 2: (batch, WINDOW, planes) -> four convolution blocks -> 512 -> WIDTH."""
+
+    def __init__(self, planes: int) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(
+            convolution_block(planes, 16, kernel=6, stride=2, pool=3),
+            convolution_block(16, 32, kernel=3, pool=3),
+            convolution_block(32, 64, kernel=3, pool=3),
+            # Without the overlap, the last of 13 columns is dropped, and with it the newest 54 samples.
+            convolution_block(64, 128, kernel=6, pool=3, overlap=1),
+            nn.Flatten(),
+            nn.Linear(512, WIDTH),
+            nn.ReLU(),
+        )
+
+    def forward(self, planes: Tensor) -> Tensor:
+        features: Tensor = self.layers(as_image(planes))
+        return features
+
+
+def paper_network(planes: int = len(PLANES)) -> Network:
+    return Network(PaperExtractor(planes))
 
 
 class Daan(nn.Module):

@@ -4,19 +4,18 @@ import math
 import zlib
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
 from flightwatch.errors import FlightwatchError
 from flightwatch.evaluation.labels import Label
+from flightwatch_training.data.airborne import read_flight
 from flightwatch_training.data.corpus import healthy_until_s, shared_labels
-from flightwatch_training.experiments.flights import read_flight
 from flightwatch_training.experiments.runner import Run
 from flightwatch_training.train.wtdan.signals import Signal, sensor_signals
 from flightwatch_training.train.wtdan.windows import Window, draw_windows, finished_fault
 
-FOLDERS = {"alfa": "alfa/blind", "plane": "sitl/plane", "copter": "sitl/copter", "px4": "field/ulog"}
+FOLDERS = {"alfa": "alfa/blind", "simulated": "sitl", "px4": "field/ulog"}
 MAX_GROUPS = 24
 TEST_WINDOWS = 2000
 
@@ -34,7 +33,7 @@ class Domain:
 
     def signals(self, run: Run, *, test: bool = False) -> list[Signal]:
         """Every third group of recordings is for testing alone, whatever the channel."""
-        groups = _fleet(run.data, self.fleet, 3 if run.quick else MAX_GROUPS)
+        groups = _fleet(run, self.fleet)
         flights = [
             flight for index, group in enumerate(groups) if (index % 3 == 1) == test for flight in group
         ]
@@ -67,30 +66,31 @@ def _sensor(channel: str) -> str:
     return channel.partition(".")[0]
 
 
-def _between_sensors(fleet: str, pairs: str, prefix: str = "") -> list[Transfer]:
-    sensors = {"A": "airspeed", "B": "accel.x", "C": "mag.y", "D": "gyro.z"}
-    return [
-        Transfer(f"{prefix}{a}→{b}", Domain(fleet, (sensors[a],)), Domain(fleet, (sensors[b],)))
-        for a, b in map(list, pairs.split())
-    ]
-
-
+_SENSORS = {"A": "airspeed", "B": "accel.x", "C": "mag.y", "D": "gyro.z"}
 _PAPERS_AXES = ("accel.x", "mag.y", "gyro.z")
-SENSOR_TRANSFERS = _between_sensors("alfa", "AB BC CD DA AC BD")
-FURTHER_TRANSFERS = [
-    *_between_sensors("plane", "AB DA AC", prefix="simulated "),
-    Transfer("ALFA→copter", Domain("alfa", _PAPERS_AXES), Domain("copter", _PAPERS_AXES)),
-    Transfer("ALFA→PX4", Domain("alfa", _PAPERS_AXES), Domain("px4", _PAPERS_AXES)),
+SENSOR_TRANSFERS = [
+    Transfer(f"{a}→{b}", Domain("alfa", (_SENSORS[a],)), Domain("alfa", (_SENSORS[b],)))
+    for a, b in map(list, ("AB", "BC", "CD", "DA", "AC", "BD"))
+]
+SIMULATED_TO_REAL = [
+    Transfer(f"simulated→{name}", Domain("simulated", _PAPERS_AXES), Domain(name.lower(), _PAPERS_AXES))
+    for name in ("ALFA", "PX4")
 ]
 
 
 @cache
-def _fleet(data: Path, fleet: str, max_groups: int) -> list[list[dict[str, Signal]]]:
+def _fleet(run: Run, fleet: str) -> list[list[dict[str, Signal]]]:
     """By group and flight, the signals by channel."""
-    labels = [label for label in shared_labels(data) if label.path.is_relative_to(data / FOLDERS[fleet])]
+    folder = run.data / FOLDERS[fleet]
+    labels = [label for label in shared_labels(run.data) if label.path.is_relative_to(folder)]
     labels = [label for label in labels if _usable_until_s(label) > 0]
-    groups = sorted({label.group for label in labels})[:max_groups]
-    return [[_signals(label) for label in labels if label.group == group] for group in groups]
+    groups = sorted({label.group for label in labels})
+    if fleet == "simulated":  # copters and planes in turn
+        groups.sort(key=lambda group: group.rpartition("/")[2])
+    return [
+        [_signals(run, label) for label in labels if label.group == group]
+        for group in groups[: 3 if run.quick else MAX_GROUPS]
+    ]
 
 
 def _usable_until_s(label: Label) -> float:
@@ -98,6 +98,11 @@ def _usable_until_s(label: Label) -> float:
     return healthy_until_s(label) if label.is_faulty else math.inf
 
 
-def _signals(label: Label) -> dict[str, Signal]:
-    flight = read_flight(label, _usable_until_s(label))
-    return sensor_signals(flight.samples[flight.airborne])
+def _signals(run: Run, label: Label) -> dict[str, Signal]:
+    def read() -> dict[str, list[float]]:
+        flight = read_flight(label, _usable_until_s(label))
+        signals = sensor_signals(flight.samples[flight.airborne])
+        return {channel: signal.tolist() for channel, signal in signals.items()}
+
+    kept = run.cached(str(label.path.relative_to(run.data)), read)
+    return {channel: np.array(signal) for channel, signal in kept.items()}

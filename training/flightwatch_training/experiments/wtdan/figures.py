@@ -13,9 +13,16 @@ from sklearn.metrics import ConfusionMatrixDisplay
 from flightwatch.inference.classifier import KINDS
 from flightwatch_training.experiments.runner import Run
 from flightwatch_training.experiments.wtdan.domains import Transfer
-from flightwatch_training.experiments.wtdan.methods import Method, held_out_inputs, source_inputs, trained
+from flightwatch_training.experiments.wtdan.methods import (
+    NARROW,
+    Method,
+    features,
+    held_out_inputs,
+    source_inputs,
+    trained,
+)
 
-POINTS = 400
+POINTS = 300
 DPI = 80
 
 
@@ -41,15 +48,13 @@ def draw_confusion(path: Path, results: Mapping[str, tuple[NDArray[np.intp], NDA
 def draw_tsne(path: Path, run: Run, methods: Sequence[Method], transfer: Transfer) -> None:
     figure = Figure(figsize=(4.4 * len(methods), 4.4), layout="constrained")
     for place, method in enumerate(methods, 1):
-        recipe = method.recipe
         sides = (
-            source_inputs(run, recipe, recipe.source(transfer)),
-            held_out_inputs(run, recipe, transfer.target),
+            source_inputs(run, NARROW, transfer.source),
+            held_out_inputs(run, NARROW.encode, transfer.target),
         )
-        network = trained(run, method, transfer, seed=0)
-        with torch.no_grad():
-            features = network.extractor(torch.cat([inputs[:POINTS] for inputs, _ in sides])).cpu().numpy()
-        points = TSNE(random_state=0, max_iter=250 if run.quick else 1000).fit_transform(features)
+        network = trained(run, NARROW, method, transfer, seed=0)
+        seen = features(network, torch.cat([inputs[:POINTS] for inputs, _ in sides])).cpu().numpy()
+        points = TSNE(random_state=0, max_iter=250 if run.quick else 500).fit_transform(seen)
         axes = figure.add_subplot(1, len(methods), place, title=f"{method.name}, {transfer.name}")
         axes.set(xticks=[], yticks=[])
         for side, marker, part, (_, labels) in zip(

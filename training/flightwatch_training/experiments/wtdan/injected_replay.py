@@ -18,6 +18,7 @@ from flightwatch.inference.bundle import Bundle, load_bundle
 from flightwatch.inference.fault_features import MIN_SAMPLES
 from flightwatch.replay import replay_batches
 from flightwatch.telemetry.samples import RECORD_TIME, Batch, Sample
+from flightwatch_training.data.airborne import Flight, read_flight
 from flightwatch_training.data.corpus import healthy_until_s, shared_labels, short_name
 from flightwatch_training.data.injection import (
     FAULT_KINDS,
@@ -29,7 +30,6 @@ from flightwatch_training.data.injection import (
     inject_samples,
     unit_of,
 )
-from flightwatch_training.experiments.flights import Flight, read_flight
 from flightwatch_training.experiments.runner import Run, markdown_table
 from flightwatch_training.experiments.wtdan.domains import INERTIAL
 from flightwatch_training.train.wtdan.signals import is_usable

@@ -1,4 +1,4 @@
-"""The paper's transfers between sensors, and ours between vehicles, for every method."""
+"""The paper's transfers between sensors, and ours from simulated flights to real ones, for every method."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,19 +10,25 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from flightwatch.inference.classifier import KINDS
 from flightwatch_training.experiments.runner import Run, markdown_table
-from flightwatch_training.experiments.wtdan.domains import FURTHER_TRANSFERS, SENSOR_TRANSFERS, Transfer
+from flightwatch_training.experiments.wtdan.domains import SENSOR_TRANSFERS, SIMULATED_TO_REAL, Transfer
 from flightwatch_training.experiments.wtdan.figures import draw_confusion, draw_tsne
 from flightwatch_training.experiments.wtdan.methods import (
     BEST,
+    CNN,
+    HANDICAPS,
     METHODS,
+    NARROW,
     UNADAPTED,
+    WIDE,
     WTDAN,
     Method,
+    Setting,
     predictions,
 )
 
 SIZE_EDGES = (4, 6, 10, 20, 40)
-HIGHLIGHTS = (WTDAN, UNADAPTED, BEST)
+HIGHLIGHTS = (CNN, WTDAN, BEST)
+SEEDS = 2
 
 
 @dataclass(frozen=True)
@@ -43,51 +49,76 @@ class Result:
 
 
 def report(run: Run) -> str:
-    between_sensors, further = SENSOR_TRANSFERS, FURTHER_TRANSFERS
+    sensors, to_real = SENSOR_TRANSFERS, SIMULATED_TO_REAL
     if run.quick:
-        between_sensors, further = between_sensors[:1], further[-1:]
-    result = measure(run, between_sensors)
-    draw_confusion(run.out / "wtdan-confusion.png", {each.name: result.pooled(each) for each in HIGHLIGHTS})
-    draw_tsne(run.out / "wtdan-tsne.png", run, HIGHLIGHTS, between_sensors[0])
+        sensors, to_real = sensors[1:2], to_real[:1]
+    narrow = measure(run, NARROW, METHODS, sensors)
+    draw_confusion(run.out / "wtdan-confusion.png", {each.name: narrow.pooled(each) for each in HIGHLIGHTS})
+    draw_tsne(run.out / "wtdan-tsne.png", run, HIGHLIGHTS, sensors[0])
+    wide = measure(run, WIDE, (UNADAPTED, BEST), sensors)
     return "\n\n".join(
         [
-            "Accuracy between ALFA's sensors, %",
-            _accuracy_table(result, between_sensors),
+            "The paper's network without adaptation, by input and source, %",
+            _handicap_table(run, sensors),
+            "Accuracy with one source sensor, %",
+            _accuracy_table(narrow, sensors),
             "Over those transfers, %",
-            _recall_table(result),
-            "Accuracy by the fault's size in units, %",
-            _size_table(result),
-            "Accuracy on the simulated planes and between vehicles, %",
-            _accuracy_table(measure(run, further), further),
+            _recall_table(narrow),
+            "Accuracy from simulated flights to real ones, %",
+            _accuracy_table(measure(run, NARROW, METHODS, to_real), to_real),
+            "Accuracy with a wide source, %",
+            _accuracy_table(wide, sensors),
+            "With a wide source, by kind and by the fault's size in units, %",
+            _recall_table(wide),
+            _size_table(wide),
         ]
     )
 
 
-def measure(run: Run, transfers: Sequence[Transfer]) -> Result:
+def measure(
+    run: Run, setting: Setting, methods: Sequence[Method], transfers: Sequence[Transfer], seeds: int = SEEDS
+) -> Result:
     tests = [transfer.target.test_set(run) for transfer in transfers]
+    said = np.array(  # a transfer at a time, since its windows take much memory
+        [
+            [
+                [predictions(run, setting, method, transfer, seed) for seed in run.seeds[:seeds]]
+                for method in methods
+            ]
+            for transfer in transfers
+        ]
+    )
     return Result(
         truth=np.array([[KINDS.index(window.kind) for window in test] for test in tests]),
         sizes=np.abs([[window.size for window in test] for test in tests]),
-        predicted={
-            method: np.array(
-                [[predictions(run, method, transfer, seed) for transfer in transfers] for seed in run.seeds]
-            )
-            for method in METHODS
-        },
+        predicted=dict(zip(methods, said.transpose(1, 2, 0, 3), strict=True)),
     )
+
+
+def _handicap_table(run: Run, transfers: Sequence[Transfer]) -> str:
+    """One seed, and the accelerometer as the source."""
+    transfers = [transfer for transfer in transfers if transfer.name.startswith("B")]
+    rows = []
+    for setting in (*HANDICAPS, NARROW):
+        result = measure(run, setting, [CNN], transfers, seeds=1)
+        right = result.right(CNN)[0]
+        shares = [*right.mean(axis=1), 1 - right[result.truth == KINDS.index("normal")].mean()]
+        rows.append([setting.name, *(f"{100 * share:.1f}" for share in shares)])
+    return markdown_table(["", *(transfer.name for transfer in transfers), "healthy called faulty"], rows)
 
 
 def _accuracy_table(result: Result, transfers: Sequence[Transfer]) -> str:
     rows = []
-    for method in METHODS:
+    for method in result.predicted:
         accuracy = result.right(method).mean(axis=2)
-        rows.append([method.name, *map(_spread, accuracy.T), _spread(accuracy.mean(axis=1))])
+        by_transfer = (f"{100 * share:.1f}" for share in accuracy.mean(axis=0))
+        rows.append([method.name, *by_transfer, _spread(accuracy.mean(axis=1))])
     return markdown_table(["method", *(transfer.name for transfer in transfers), "mean"], rows)
 
 
 def _recall_table(result: Result) -> str:
     rows = []
-    for method in METHODS:
+    for method in result.predicted:
         scores = np.array(
             [
                 [
@@ -110,7 +141,7 @@ def _size_table(result: Result) -> str:
     }
     rows = [
         [method.name, *(_spread(result.right(method)[:, band].mean(axis=1)) for band in bands.values())]
-        for method in METHODS
+        for method in result.predicted
     ]
     return markdown_table(["method", *bands], rows)
 

@@ -1,6 +1,6 @@
 """The two stages of training: on the labelled source alone, then jointly with the unlabelled target."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -10,6 +10,10 @@ from flightwatch_training.models.wtdan import Layers, Network
 
 Progress = Callable[[float], None]
 
+BATCH = 64
+DISCRIMINATOR_PACE = 10
+"""Its learning rate over the network's. One that lags is fooled by features that mix up the kinds."""
+
 
 def pretrain(
     network: Network,
@@ -17,31 +21,33 @@ def pretrain(
     labels: Tensor,
     *,
     steps: int,
-    batch: int = 128,
-    learning_rate: float = 5e-3,
+    learning_rate: float = 3e-3,
     progress: Progress | None = None,
 ) -> None:
     def loss(_: float) -> Tensor:
-        chosen = torch.randint(len(inputs), (batch,))
+        chosen = torch.randint(len(inputs), (BATCH,))
         return functional.cross_entropy(network(inputs[chosen]), labels[chosen])
 
-    _minimise(loss, network.parameters(), steps, learning_rate, progress)
+    _minimise(loss, [(network, learning_rate)], steps, progress)
 
 
 def adapt(
     network: Network,
-    objective: nn.Module,
+    objective: nn.Module | None,
     inputs: Tensor,
     labels: Tensor,
     target_inputs: Tensor,
     *,
     steps: int,
-    batch: int = 64,
-    learning_rate: float = 5e-4,
+    learning_rate: float = 3e-4,
     progress: Progress | None = None,
 ) -> None:
-    """`objective` is called as `Adaptation` is."""
+    """`objective` is called as `Adaptation` is. With none, the same budget is spent on the source alone."""
+    if objective is None:
+        pretrain(network, inputs, labels, steps=steps, learning_rate=learning_rate, progress=progress)
+        return
     objective.to(inputs.device)
+    batch = BATCH // 2
 
     def loss(done: float) -> Tensor:
         chosen = torch.randint(len(inputs), (batch,))
@@ -57,20 +63,23 @@ def adapt(
         )
         return total
 
-    _minimise(loss, [*network.parameters(), *objective.parameters()], steps, learning_rate, progress)
+    _minimise(
+        loss, [(network, learning_rate), (objective, DISCRIMINATOR_PACE * learning_rate)], steps, progress
+    )
 
 
 def _minimise(
     loss: Callable[[float], Tensor],
-    parameters: Iterable[nn.Parameter],
+    learning_rates: Sequence[tuple[nn.Module, float]],
     steps: int,
-    learning_rate: float,
     progress: Progress | None,
 ) -> None:
-    optimiser = torch.optim.AdamW(parameters, weight_decay=0.05, fused=True)
+    groups = [{"params": module.parameters(), "lr": rate} for module, rate in learning_rates]
+    optimiser = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
     for step in range(steps):
         done = step / steps
-        optimiser.param_groups[0]["lr"] = learning_rate * min(20 * (step + 1) / steps, 1 - done)
+        for group, (_, rate) in zip(optimiser.param_groups, learning_rates, strict=True):
+            group["lr"] = rate * min(20 * (step + 1) / steps, 1 - done)
         optimiser.zero_grad()
         torch.autograd.backward(loss(done))
         optimiser.step()

@@ -13,12 +13,13 @@ Signal = NDArray[np.float64]
 
 SENSOR_STREAMS = ("accel", "gyro", "mag", "baro", "airspeed")
 MIN_LENGTH = 100
+MAX_LENGTH = 10_000
 
 
 def sensor_signals(
     samples: Iterable[Sample], start_s: float = -math.inf, end_s: float = math.inf
 ) -> dict[str, Signal]:
-    """By channel, the usable signals between two of the vehicle's times."""
+    """By channel, the usable signals between two of the vehicle's times, cut to MAX_LENGTH."""
     rows: dict[str, list[tuple[float, ...]]] = {name: [] for name in SENSOR_STREAMS}
     for time, name, values in samples:
         if name in rows and start_s <= time <= end_s:
@@ -27,7 +28,7 @@ def sensor_signals(
     for name, readings in rows.items():
         stream = STREAMS[name]
         table = np.array(readings, dtype=np.float64).reshape(-1, len(stream.channels))
-        table = table[(np.abs(table) <= stream.limit).all(axis=1)]
+        table = table[(np.abs(table) <= stream.limit).all(axis=1)][:MAX_LENGTH]
         signals.update(zip(stream.channels, table.T.copy(), strict=True))
     return {channel: signal for channel, signal in signals.items() if is_usable(signal)}
 

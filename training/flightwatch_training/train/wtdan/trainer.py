@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from flightwatch.errors import FlightwatchError
-from flightwatch.inference.fault_features import FEATURES
+from flightwatch.inference.fault_features import PLANES, WINDOW
 from flightwatch_training.models.wtdan import Network, new_network
 from flightwatch_training.train.export import export_onnx, load_weights
 from flightwatch_training.train.seeding import seeded
@@ -15,10 +15,11 @@ from flightwatch_training.train.wtdan.objective import Adaptation, Terms
 from flightwatch_training.train.wtdan.signals import Signal, is_usable
 from flightwatch_training.train.wtdan.windows import draw_varied_windows, draw_windows, live_fault, to_tensors
 
-TRAINING_STEPS = 16_000
-ADAPTATION_STEPS = 600
+TRAINING_STEPS = 4000
+ADAPTATION_STEPS = 300
 WINDOWS_PER_STEP = 15
-BEST_TERMS = Terms(adversary=0.1, mmd=1.0, entropy=0.1, balance=1.0)
+BEST_TERMS = Terms(mmd=0, entropy=0, balance=1.0)
+"""MMD adds nothing to the discriminator, and entropy does harm from simulated flights to real ones."""
 
 
 def train_classifier(
@@ -58,7 +59,7 @@ def adapt_classifier(
     with seeded(seed) as rng:
         network = new_network()
         load_weights(network, onnx)
-        source = to_tensors(draw_varied_windows([], 3 * steps * WINDOWS_PER_STEP, live_fault, rng))
+        source = to_tensors(draw_varied_windows([], steps * WINDOWS_PER_STEP, live_fault, rng))
         _adapt_to(usable, network, source, steps, rng, progress)
     return export_classifier(network)
 
@@ -76,4 +77,4 @@ def _adapt_to(
 
 
 def export_classifier(network: Network) -> bytes:
-    return export_onnx(network, {"features": torch.zeros(2, FEATURES)}, ["logits"])
+    return export_onnx(network, {"planes": torch.zeros(2, WINDOW, len(PLANES))}, ["logits"])

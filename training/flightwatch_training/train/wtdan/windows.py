@@ -10,13 +10,11 @@ from numpy.typing import NDArray
 from flightwatch.inference.classifier import KINDS, Kind
 from flightwatch.inference.fault_features import WINDOW, fault_features
 from flightwatch_training.data.injection import (
-    FAULT_KINDS,
     NOMINAL_RATE_HZ,
     SIZES,
     Fault,
     FaultKind,
     draw_fault,
-    draw_length,
     draw_size,
     inject,
     log_uniform,
@@ -27,6 +25,10 @@ from flightwatch_training.train.wtdan.synthetic import hold, synthetic_signal, v
 
 SYNTHETIC_SHARE = 0.4
 RATES_HZ = (1.0, 300.0)
+DURATIONS_S = (1.0, 30.0)
+"""The same for every kind, so that a fault's length does not give its kind away."""
+SHORTEST = {"constant": 6, "drift": 8, "instant": 1, "bias": 4}
+"""In samples. Fewer would look like a late reading or a spike."""
 WARM_UP_S = 8.0
 """The engine asks nothing sooner, so a partly filled window comes from a slow sensor."""
 
@@ -56,23 +58,43 @@ def live_fault(signal: Signal, unit: float, kind: Kind, rng: np.random.Generator
     """What the engine asks about: any length, rate and size, and a fault that is recent or still running."""
     if rng.random() < 0.1:
         return finished_fault(signal, unit, kind, rng)
-    samples = _crop(signal, WINDOW if rng.random() < 0.55 else round(log_uniform(rng, 20, WINDOW)), rng)
+    length = WINDOW if rng.random() < 0.35 else round(log_uniform(rng, 24, WINDOW))
+    repeats = log_uniform(rng, 1.5, 10) if length > 240 and rng.random() < 0.25 else 1.0
+    samples = _crop(signal, int(length / repeats), rng)
     if rng.random() < 0.15:
         samples = _after_take_off(samples, rng)
-    if kind == "normal":
-        return Window(samples, kind)
-    fault = _recent_fault(kind, len(samples), _draw_rate_hz(samples, unit, rng), rng)
-    if kind == "instant" and rng.random() < 0.2:  # a sensor that spikes once often does so again
+    size = 0.0
+    if kind != "normal":
+        fault = _recent_fault(kind, samples, unit, rng)
+        samples, size = _as_flown(samples, fault, unit, rng), fault.size
+    return Window(samples[(np.arange(int(len(samples) * repeats)) / repeats).astype(int)], kind, size)
+
+
+def _as_flown(samples: Signal, fault: Fault, unit: float, rng: np.random.Generator) -> Signal:
+    """The fault as a vehicle's filters and its autopilot would leave it."""
+    if fault.kind == "instant" and rng.random() < 0.2:  # a sensor that spikes once often does so again
         for start in rng.integers(fault.start, size=rng.integers(1, 6)):
             samples = inject(samples, replace(fault, start=int(start), size=fault.size * rng.normal()), unit)
-    elif fault.start > WINDOW // 2 + 200 and rng.random() < 0.1:  # of two faults, the newer one is meant
-        samples = inject(samples, draw_fault(FAULT_KINDS[rng.integers(4)], WINDOW // 2, rng), unit)
     unseen = max(0, -fault.start)
     padded = np.concatenate((np.full(unseen, samples[0]), samples))
     faulty = inject(padded, replace(fault, start=fault.start + unseen), unit)[unseen:]
-    if kind in ("drift", "bias") and rng.random() < 0.5:  # a real fault does not make held readings move
-        faulty = hold(faulty, np.diff(samples, prepend=np.nan) != 0)
-    return Window(faulty, kind, fault.size)
+    if fault.kind not in ("drift", "bias"):
+        return faulty
+    error = faulty - samples
+    if abs(fault.size) > 2 * SIZES[0] and rng.random() < 0.3:  # the driver averages a few readings
+        error = np.convolve(error, rng.dirichlet(np.ones(rng.integers(2, 4))))[: len(error)]
+    if fault.kind == "bias" and rng.random() < 0.3:
+        error = _flown_out(error, rng)
+    if rng.random() < 0.7:  # a real fault does not make held readings move
+        return hold(samples + error, np.diff(samples, prepend=np.nan) != 0)
+    return samples + error
+
+
+def _flown_out(error: Signal, rng: np.random.Generator) -> Signal:
+    """The autopilot believes the sensor, and moves the vehicle until the reading is back where it was."""
+    lag = log_uniform(rng, 4, 200)
+    memory = np.exp(-np.arange(min(len(error), 6 * lag)) / lag) * -np.expm1(-1 / lag)
+    return error - np.convolve(error, np.r_[0, memory])[: len(error)]
 
 
 def _after_take_off(samples: Signal, rng: np.random.Generator) -> Signal:
@@ -92,30 +114,32 @@ def _draw_rate_hz(samples: Signal, unit: float, rng: np.random.Generator) -> flo
     return rate_hz if len(samples) == WINDOW else min(rate_hz, len(samples) / WARM_UP_S)
 
 
-def _recent_fault(kind: FaultKind, samples: int, rate_hz: float, rng: np.random.Generator) -> Fault:
+def _recent_fault(kind: FaultKind, samples: Signal, unit: float, rng: np.random.Generator) -> Fault:
     """At a high rate it may start before the window, but some of it always shows."""
-    length = draw_length(kind, rng, rate_hz)
-    size = draw_size(kind, rng, SIZES if rng.random() < 0.75 else (SIZES[1], 1000.0))
-    room = samples - 8
-    if samples < WINDOW:
+    rate_hz, room = _draw_rate_hz(samples, unit, rng), len(samples) - 8
+    size = draw_size(kind, rng, SIZES if rng.random() < 0.7 else (SIZES[1], 1000.0))
+    shortest = SHORTEST[kind]
+    if kind == "constant":  # it must outlast the holds of the healthy signal
+        moves = np.flatnonzero(np.diff(samples, prepend=np.nan, append=np.nan))
+        shortest = min(room - 2, shortest + 2 * int(np.diff(moves).max() - 1))
+    length = 1 if kind == "instant" else max(shortest, round(rate_hz * log_uniform(rng, *DURATIONS_S)))
+    if len(samples) < WINDOW:
         length = min(length, room - 2)
-        room_after = room - length
-    else:
-        room_after = room - 40
-    if kind == "instant" or rng.random() < 0.5:
+    # A drift that is still running is no different from a manoeuvre until it has outgrown them.
+    shows = abs(size) * unit * min(1.0, room / length) / (2 * np.ptp(samples) + SIZES[0] * unit)
+    if kind == "instant" or rng.random() < 0.3 or (kind == "drift" and shows < 1):
+        room_after = room - (length if len(samples) < WINDOW else 40)
         since_end = int(log_uniform(rng, 1, min(room_after, 13 * rate_hz) + 1))
         age = length + since_end - (kind == "instant")
     elif kind == "drift":
-        seen = abs(size) * min(1.0, room / length)
-        age = round(length * rng.uniform(min(1.0, SIZES[0] / seen), 1))  # until then there is nothing to see
+        age = round(length * rng.uniform(1 / shows, 1))
     else:
-        length *= 1 if rng.random() < 0.7 else 10  # a real fault may never end
-        oldest = min(length, room)
-        youngest = 1 if size else min(oldest, max(4, 0.3 * rate_hz))
+        length *= 1 if rng.random() < 0.5 else 10  # a real fault may never end
+        oldest, youngest = min(length, room), shortest if kind == "constant" else 2
         age = round(
             rng.uniform(youngest, oldest) if rng.random() < 0.5 else log_uniform(rng, youngest, oldest)
         )
-    return Fault(kind, samples - age, length, size)
+    return Fault(kind, len(samples) - age, length, size)
 
 
 def draw_windows(
@@ -126,13 +150,17 @@ def draw_windows(
 
 
 def draw_varied_windows(
-    signals: Sequence[Signal], count: int, cut: Cut, rng: np.random.Generator
+    signals: Sequence[Signal],
+    count: int,
+    cut: Cut,
+    rng: np.random.Generator,
+    synthetic_share: float = SYNTHETIC_SHARE,
 ) -> Iterator[Window]:
     """As many of each kind, from variations on the signals and on synthetic ones."""
 
     def next_signal() -> Signal:
         while True:
-            real = signals and rng.random() > SYNTHETIC_SHARE
+            real = signals and rng.random() > synthetic_share
             varied = vary(signals[int(rng.integers(len(signals)))] if real else synthetic_signal(rng), rng)
             if is_usable(varied):
                 return varied
@@ -143,9 +171,10 @@ def draw_varied_windows(
 def to_tensors(
     windows: Iterable[Window], encode: Encode = fault_features, device: str = "cpu"
 ) -> tuple[torch.Tensor, torch.Tensor]:
-    """A network's inputs, and their labels."""
+    """A network's inputs, in half precision to halve their memory, and their labels."""
     inputs, labels = zip(
-        *((encode(window.samples), KINDS.index(window.kind)) for window in windows), strict=True
+        *((encode(window.samples).astype(np.float16), KINDS.index(window.kind)) for window in windows),
+        strict=True,
     )
     return torch.from_numpy(np.stack(inputs)).to(device), torch.tensor(labels, device=device)
 
