@@ -16,17 +16,21 @@ CANNOT_TELL = ("anomaly", 0.0)
 
 _CONTEXT_S = 10.0
 _CONTEXT_SAMPLES = 100
-"""The network sees the longer of these before the onset. An older jump is not the one that it is asked about."""
+"""The network sees the longer of these before the onset. An older jump is not the fault."""
 _SUPPORT = np.array(
     [  # constant, drift, instant, bias
         [0.0, 0.5, 0.0, 0.5],  # a small or slow error leaves the readings normal
         [1.0, 0.0, 0.0, 0.0],
-        [0.0, 0.7, 0.0, 0.3],  # a bias that steps against a manoeuvre looks like the end of a drift
+        [0.0, 0.8, 0.0, 0.2],  # a bias that steps against a manoeuvre looks like the end of a drift
         [0.0, 0.0, 1.0, 0.0],
         [0.0, 0.0, 0.0, 1.0],
     ]
 )
 """For each of the network's answers, the faults that may be behind it."""
+_OFFSETS = [1, 3]
+"""The columns of drift and bias."""
+_STILL = 0.002
+"""Of a usual change. PX4 subtracts its estimate of the bias, so a stuck reading still creeps."""
 _DOUBT = 0.02
 """Neither witness can rule a kind out alone."""
 _LEAST_CONFIDENCE = 0.6
@@ -52,6 +56,8 @@ class FaultClassifier:
         period_s, since_onset_s = max(period_s, 1e-4), max(since_onset_s, 0.0)
         shown = round(since_onset_s / period_s + max(_CONTEXT_S / period_s, _CONTEXT_SAMPLES))
         support = self.probabilities(readings[-shown:]) @ _SUPPORT + _DOUBT
+        if since_onset_s > period_s * len(readings):  # a jump is then the fault's end, which both kinds have
+            support[_OFFSETS] = support[_OFFSETS].mean()
         drift = None if residual is None else drift_probability(residual, since_onset_s)
         if drift is not None:
             support *= np.array([0.5, drift, 0.2, 1 - drift]) + _DOUBT
@@ -63,6 +69,9 @@ class FaultClassifier:
         readings = readings[np.isfinite(readings)]
         if len(readings) < MIN_SAMPLES:
             return np.eye(len(KINDS))[0]
-        logits = self._session.run(None, {self._input: fault_features(readings)[None]})[0][0]
+        changes = np.diff(readings, prepend=readings[0])
+        usual = np.sort(np.abs(changes))[3 * len(changes) // 4]
+        settled = np.where(np.abs(changes) < _STILL * usual, 0.0, changes).cumsum()
+        logits = self._session.run(None, {self._input: fault_features(settled)[None]})[0][0]
         odds: NDArray[np.float64] = np.exp(logits - logits.max(), dtype=np.float64)
         return odds / float(odds.sum())

@@ -15,12 +15,18 @@ _LAGS_S = np.array([0.2, 0.7, 2.0, 5.0])
 _QUICK_RISES_S = np.array([3.0, 6.0])
 """Or through the estimator, whose error it builds up for about this long."""
 _SLOW_RISES_S = np.array([12.0, 20.0, 35.0, 60.0])
+_SLOW_LAGS_S = np.array([10.0, 20.0])
+"""An estimator that follows the drift flattens the ramp."""
 _LEAST_RISE_S = 8.0
 """A ramp that has risen for less than this may yet prove to be a step."""
 _BEFORE_S = 25.0
 """A drift begins well before it is seen to."""
-_POINTS = 64
+_POINTS = 56
 _FEWEST = 10
+_SMOOTHING = 5
+"""In hops."""
+_FALLEN = 0.7
+"""Of its peak."""
 _WANDER_S = 4.0
 """A healthy residual's errors last about this long, so it gives one independent point in that time."""
 
@@ -37,25 +43,32 @@ def drift_probability(residual: NDArray[np.floating], since_onset_s: float) -> f
     since = np.flatnonzero(times >= -since_onset_s)
     if len(sizes) < _FEWEST or not len(since):
         return None
-    fallen = since[sizes[since] < 0.7 * np.maximum.accumulate(sizes[since])]
-    fallen = fallen[fallen > since[np.argmax(sizes[since] >= 0.7 * sizes[since].max())]]
-    end = int(fallen[0]) if len(fallen) else len(sizes)
+    smooth = np.convolve(np.pad(sizes, (_SMOOTHING - 1, 0), "edge"), np.ones(_SMOOTHING), "valid")
+    end = int(since[0]) + _length_of_rise(smooth[since])
     chosen = np.linspace(0, end - 1, min(end, _POINTS)).round().astype(int)
-    times, sizes = times[chosen], sizes[chosen]
+    times, sizes = times[chosen], smooth[chosen]
     if len(sizes) < _FEWEST or not np.ptp(sizes):
         return None
     elapsed = np.maximum(times - times[:-1, None], 0)  # (starts, points)
-    lagged = -np.expm1(-elapsed / _LAGS_S[:, None, None])
-    step = _misfit(np.concatenate([lagged, np.minimum(elapsed, _QUICK_RISES_S[:, None, None])]), sizes)
-    ramp = _misfit(np.minimum(elapsed[elapsed[:, -1] >= _LEAST_RISE_S], _SLOW_RISES_S[:, None, None]), sizes)
+    step = _misfit(elapsed, _LAGS_S, _QUICK_RISES_S, sizes)
+    ramp = _misfit(elapsed[elapsed[:, -1] >= _LEAST_RISE_S], _SLOW_LAGS_S, _SLOW_RISES_S, sizes)
     if min(step, ramp) > 0.5:
         return None
     independent = (times[-1] - times[0]) / _WANDER_S
     return float(1 / (1 + (ramp / step) ** (independent / 2)))
 
 
-def _misfit(shapes: Floats, sizes: Floats) -> float:
-    """The share of the variance that the best of the rising shapes, scaled and offset, leaves unexplained."""
+def _length_of_rise(sizes: Floats) -> int:
+    """Up to the first high peak that it fell from, or all of it."""
+    peaks = np.maximum.accumulate(sizes)
+    fallen = np.flatnonzero((sizes < _FALLEN * peaks) & (peaks >= _FALLEN * peaks[-1]))
+    return int(sizes[: fallen[0]].argmax()) + 1 if len(fallen) else len(sizes)
+
+
+def _misfit(elapsed: Floats, lags_s: Floats, rises_s: Floats, sizes: Floats) -> float:
+    """The share of the variance that is left by the best exponential or straight rise, scaled and offset."""
+    lagged = 1 - np.exp(-elapsed / lags_s[:, None, None])
+    shapes = np.concatenate([lagged, np.minimum(elapsed, rises_s[:, None, None])])
     shapes, sizes = shapes - shapes.mean(axis=-1, keepdims=True), sizes - sizes.mean()
     explained = np.maximum(shapes @ sizes, 0) ** 2 / (shapes * shapes).sum(axis=-1) / (sizes @ sizes)
     return float(1.002 - explained.max(initial=0))  # never 0, so that two perfect fits tie

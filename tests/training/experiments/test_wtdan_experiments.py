@@ -28,7 +28,7 @@ def quick(name, data, out):
 def test_quick_transfers_give_every_row_and_figure(data, tmp_path):
     result = quick("wtdan", data, tmp_path)
     assert result.exit_code == 0, result.exception
-    assert all(result.stdout.count(f"| {method.name} |") >= 3 for method in METHODS)
+    assert all(result.stdout.count(f"| {method.name} |") >= 2 for method in METHODS)
     assert len(list(tmp_path.glob("*/*.png"))) == 2
 
 

@@ -78,7 +78,7 @@ CNN = Method("CNN, no adaptation", paper=True)
 WTDAN = Method("WTDAN", _with(Terms()), paper=True)
 UNADAPTED = Method("Ours, no adaptation")
 BEST = Method("Ours", _with(BEST_TERMS))
-METHODS = (
+_PAPERS = (
     CNN,
     Method("TCA", paper=True, tca=True),
     Method("DAN", _with(Terms(adversary=0, entropy=0)), paper=True),
@@ -86,6 +86,8 @@ METHODS = (
     Method("WTDAN, no discriminator", _with(Terms(adversary=0)), paper=True),
     Method("WTDAN, no weights", _with(Terms(weigh_sources=False)), paper=True),
     WTDAN,
+)
+OURS = (
     UNADAPTED,
     Method("Ours, all four terms", _with(_ALL_TERMS)),
     Method("Ours, no discriminator", _with(replace(_ALL_TERMS, adversary=0))),
@@ -94,6 +96,7 @@ METHODS = (
     Method("Ours, no balance", _with(replace(_ALL_TERMS, balance=0))),
     BEST,
 )
+METHODS = (*_PAPERS, *OURS)
 
 
 def predictions(run: Run, setting: Setting, method: Method, transfer: Transfer, seed: int) -> list[int]:
