@@ -72,5 +72,11 @@ _LARGEST_MOMENT = 0.25
 """As a share of the mean drive. A motor that has stopped drags the one opposite down further than this."""
 
 
+def motor_unrest(deviation: Sequence[float]) -> float:
+    """The gap between two of the least driven motors, which rough air opens and neither yaw nor a fault does."""
+    ranked = sorted(deviation)
+    return ranked[1] - ranked[0] if len(ranked) <= 4 else ranked[2] - ranked[1]
+
+
 def each_fall(deviation: Sequence[float], weak: Collection[int]) -> list[float]:
     return [-size for size in deviation]

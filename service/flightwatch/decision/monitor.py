@@ -14,6 +14,8 @@ LESSON_S = 0.5
 _NOISE_MARGIN = 6.0
 """Times the deviation's own jitter, which for white noise is 0.7 of its standard deviation."""
 _NOISE_MEMORY_S = 40.0
+_NOISE_UNKNOWN_S = 10.0
+"""Until then a high score may be only noise, so that is learnt whatever the score."""
 _SUSPICIOUS = 0.7
 _LEARNING_UNDER_SUSPICION = 0.1
 """Enough that a reference which is merely out of date catches up."""
@@ -44,7 +46,7 @@ class Monitor:
         self._weak: list[int] = []
         self._lesson: list[float] = []
         self._trend: Sequence[float] = ()
-        self._unlearnt_s = self._noise_s = self._jitter = self._largest = 0.0
+        self._unlearnt_s = self._noise_s = self._jitter = self._largest = self._excess = 0.0
 
     def step(self, now: float, dt: float, reading: Sequence[float], doubt: float) -> bool:
         """Takes a reading that stands for `dt` seconds. Returns whether any symptom stirs."""
@@ -65,7 +67,12 @@ class Monitor:
         limit = (math.hypot(self._limit, unknown) + self.doubt) / self.gain
         if age_s < 3 * rule.pace_s:  # a short look is little evidence
             limit /= 1 - math.exp(-age_s / rule.pace_s)
-        was_stirring, self.score = self.score >= STIRRING, self.size / limit
+        was_stirring, self._excess = self.score >= STIRRING, self.size / limit
+        if rule.lasting_s:
+            memory_s = rule.lasting_s if self._excess > self.score else rule.pace_s
+            self.score += (self._excess - self.score) * dt / (dt + memory_s)
+        else:
+            self.score = self._excess
         if self.score > self.peak:
             self.peak = self.score
         if self.score >= STIRRING or was_stirring or self.is_raised:
@@ -82,7 +89,7 @@ class Monitor:
         rule = self.rule
         self.level, self.doubt = list(reading), doubt
         if rule.follow_s and self._reference is None:
-            self._reference = Regression(rule) if rule.priors else Level(rule, len(self._residual.values))
+            self._reference = (Regression if rule.priors else Level)(rule, len(self._residual.values))
             if self._state:
                 self._reference.load(self._state, len(reading))
                 self._state = None
@@ -95,10 +102,12 @@ class Monitor:
         # Doubt lowers the score, but it is no evidence of health.
         sound = max(STIRRING * self._limit / self.gain, _RETURNED * self._largest * residual.wanders)
         for place, (symptom, size) in enumerate(zip(self.symptoms, sizes, strict=True)):
-            symptom.follow(now, dt, max(size / limit, 0.0), size < sound)
+            symptom.follow(now, dt, self.score if size == self.size else min(max(size / limit, 0.0), self.score), size < sound)
             if symptom.score < STIRRING:
                 continue
-            symptom.channels = (residual.channels[place],) if rule.by_motor else residual.blame(deviation)
+            symptom.channels = (
+                (residual.channels[place],) if rule.by_motor else rule.blames or residual.blame(deviation)
+            )
             symptom.compared_with = residual.channels if rule.by_motor else residual.compared_with
             symptom.part, symptom.motor = residual.part(symptom.channels[0]), place if rule.by_motor else None
             symptom.size, symptom.unit, symptom.limit = size, residual.unit, limit
@@ -123,21 +132,23 @@ class Monitor:
         assert self._reference is not None
         rule, dt, lesson = self.rule, self._unlearnt_s, self._lesson
         self._unlearnt_s, self._lesson = 0.0, self.level
-        if self.is_raised:
-            self._lesson = []
-            return
-        weight = _LEARNING_UNDER_SUSPICION if self.score > _SUSPICIOUS else 1.0
+        is_suspect = self._excess > (1.0 if self._residual.wanders else _SUSPICIOUS)
+        weight = 0.0 if self.is_raised else _LEARNING_UNDER_SUSPICION if is_suspect else 1.0
         trust = 1 / (1 + (self.doubt / self._limit) ** 2)
-        if lesson:
-            self._reference.learn(lesson, dt * weight * (1.0 if self._residual.wanders else trust))
-        # The jitter is about a trend, so that a slow fault does not pass for noise.
-        trend, gain = self._trend or deviation, dt / (dt + max(rule.pace_s, LESSON_S))
-        jitter = list(map(sub, deviation, trend))
-        self._trend = [before + gain * step for before, step in zip(trend, jitter, strict=True)]
-        size = max(rule.by_motor(jitter, ()), key=abs) if rule.by_motor else rule.measure(jitter)
-        dt *= weight * trust
-        self._noise_s += dt
-        self._jitter += (
-            (min(size * size, self._limit**2) - self._jitter) * dt / min(self._noise_s + 1, _NOISE_MEMORY_S)
-        )
+        if not weight:
+            self._lesson = []
+        elif lesson:
+            self._reference.learn(
+                lesson, dt * weight * (1.0 if self._residual.wanders else trust), self._limit
+            )
+        if rule.unrest is not None:
+            size, weight = rule.unrest(deviation), float(not self.is_raised)
+        else:  # about a trend, so that a slow fault does not pass for noise
+            trend, gain = self._trend or deviation, dt / (dt + max(rule.pace_s, LESSON_S))
+            jitter = list(map(sub, deviation, trend))
+            self._trend = [before + gain * step for before, step in zip(trend, jitter, strict=True)]
+            size = max(rule.by_motor(jitter, ())) if rule.by_motor else rule.measure(jitter)
+        dt *= trust * (weight if self.age_s > _NOISE_UNKNOWN_S else 1.0)
+        self._noise_s = min(self._noise_s + dt, _NOISE_MEMORY_S)
+        self._jitter += (min(size * size, self._limit**2) - self._jitter) * dt / (self._noise_s + 1)
         self._limit = max(rule.tolerance, _NOISE_MARGIN * math.sqrt(self._jitter))

@@ -11,7 +11,7 @@ from flightwatch.decision.rule import Rule
 _SETTLING_S = 4.0
 """After this long in the air, half of what differs between vehicles has been learnt."""
 _SIGMAS = 2.0
-_DRIFT_S = 1500.0
+_DRIFT_S = 600.0
 """Over this long, a vehicle's response to a condition may change as much as it differs between vehicles."""
 
 
@@ -33,7 +33,7 @@ class Level:
             return deviation, self._unknown
         return deviation[: self._width], self._unknown + math.hypot(*deviation[self._width :])
 
-    def learn(self, level: list[float], dt: float) -> None:
+    def learn(self, level: list[float], dt: float, limit: float) -> None:
         rule = self._rule
         self._learnt_s += dt
         gain = dt / min(self._learnt_s, rule.follow_s + dt)
@@ -50,46 +50,42 @@ class Level:
 
 
 class Regression:
-    """One value as a linear function of its conditions, learnt by a Kalman filter from the rule's priors.
+    """The values as linear functions of the conditions, learnt by a Kalman filter from the rule's priors.
 
-    At conditions that this flight has not yet met it vouches for little, so no allowance is needed for them.
+    At conditions that this flight has not yet met it vouches for little, so they need no allowance.
     """
 
-    def __init__(self, rule: Rule) -> None:
-        self._rule = rule
+    def __init__(self, rule: Rule, width: int) -> None:
+        self._rule, self._width = rule, width
         means, spreads = zip((0.0, rule.spread / _SIGMAS), *rule.priors, strict=True)
-        self._weights = np.array(means)
+        self._weights = np.tile(means, (width, 1))
         self._covariance = np.diag(np.square(spreads))
-        self._noise = (rule.tolerance / _SIGMAS) ** 2
         self._drift = self._covariance / _DRIFT_S
-        self._drift[0, 0] = self._noise / rule.follow_s**2
-        self._inputs = np.ones(len(means))
+        self._drift[0, 0] = (rule.tolerance / rule.follow_s) ** 2
         self._is_placed = rule.is_anchored
         self._unknown = 0.0
 
     def compare(self, level: list[float]) -> tuple[Sequence[float], float]:
-        inputs = self._inputs
-        inputs[1:] = level[1:]
-        deviation = level[0] - float(self._weights.dot(inputs))
+        inputs = np.array([1.0, *level[self._width :]])
+        deviation = list(map(sub, level, self._weights.dot(inputs).tolist()))
         if not self._is_placed:
-            self._weights[0] += deviation
-            self._is_placed, deviation = True, 0.0
-        if not self._unknown or abs(deviation) > self._rule.tolerance / 4:  # else it cannot matter
+            self._weights[:, 0] += deviation
+            self._is_placed, deviation = True, [0.0] * self._width
+        if not self._unknown or math.hypot(*deviation) > self._rule.tolerance / 3:  # else it cannot matter
             self._unknown = _SIGMAS * math.sqrt(abs(self._covariance.dot(inputs).dot(inputs)))
-        return (deviation,), self._unknown
+        return deviation, self._unknown
 
-    def learn(self, level: list[float], dt: float) -> None:
-        inputs = self._inputs
-        inputs[1:] = level[1:]
+    def learn(self, level: list[float], dt: float, limit: float) -> None:
+        inputs = np.array([1.0, *level[self._width :]])
         lever = self._covariance.dot(inputs)
-        gain = lever / (lever.dot(inputs) + self._noise / dt)
-        self._weights += gain * (level[0] - self._weights.dot(inputs))
+        gain = lever / (float(lever.dot(inputs)) + limit * limit / dt)
+        self._weights += (level[: self._width] - self._weights.dot(inputs))[:, None] * gain
         self._covariance += self._drift * dt - gain[:, None] * lever
 
     def save(self) -> list[float]:
-        return [*self._weights.tolist(), *self._covariance.ravel().tolist()]
+        return [*self._weights.ravel().tolist(), *self._covariance.ravel().tolist()]
 
     def load(self, state: list[float], size: int) -> None:
-        if len(state) == size * (size + 1):
-            self._weights, self._covariance = np.array(state[:size]), np.reshape(state[size:], (size, size))
-            self._is_placed = True
+        count = self._weights.size
+        if len(state) == count + self._covariance.size:
+            self._weights.flat, self._covariance.flat, self._is_placed = state[:count], state[count:], True

@@ -21,17 +21,22 @@ from flightwatch.residuals.vibration import Vibration
 
 # Harm sets the pace, in seconds.
 URGENT, PROMPT, STEADY, SLOW = 0.3, 0.7, 2.0, 5.0
+PASSING = 8.0  # airflow over a barometer is over in less
 # How long a reference remembers, in seconds: enough to show a step, a drift, or anything within one flight.
-STEP, DRIFT, FLIGHT = 2.0, 30.0, 120.0
+STEP, DRIFT, FLIGHT = 1.0, 30.0, 120.0
 _UT = 1e-6
 _relative = partial(Rule, is_anchored=False)
+# Airflow makes moments: the slopes are for the speed and the lean, forward and to the right.
+_of_shares = partial(
+    Rule, by_motor=m.lone_excess, unrest=m.motor_unrest, priors=((0, 0.015), (0, 0.015), (0, 0.4), (0, 0.4))
+)
 
 # fmt: off
 RULES: tuple[Rule, ...] = (
     # name, fault, residual, tolerance, pace, spread, memory. A residual's first rule is its fastest.
     # 5 % more drive is about 10 % less thrust. Healthy quadcopters stay under 7 % without any history.
-    Rule("motor_shares", "motor", motors.MotorShares, 0.06, URGENT, 0.12, FLIGHT, by_motor=m.lone_excess, covers=ALL),
-    Rule("motor_wear", "motor", motors.MotorShares, 0.03, STEADY, 0.08, FLIGHT, by_motor=m.lone_excess),
+    _of_shares("motor_shares", "motor", motors.MotorShares, 0.06, URGENT, 0.15, FLIGHT, covers=ALL),
+    _of_shares("motor_wear", "motor", motors.MotorShares, 0.03, STEADY, 0.12, FLIGHT),
     # ESCs of one kind agree within a few per cent on speed, and far less well on current.
     Rule("esc_speed", "motor_esc", motors.EscSpeed, 0.07, URGENT, 0.15, FLIGHT, by_motor=m.each_fall),
     Rule("esc_current", "motor_esc", motors.EscCurrent, 0.18, PROMPT, 0.6, FLIGHT, by_motor=m.each_fall),
@@ -40,7 +45,7 @@ RULES: tuple[Rule, ...] = (
     # A sink that breaks a landing gear.
     Rule("lift", "lift", SinkAtFullThrottle, 2.0, PROMPT, covers=frozenset({"helicopter"})),
     # About half of what a plane needs to cruise. The slopes are for throttle, load and airspeed, and their squares.
-    Rule("thrust", "engine", Thrust, 0.6, URGENT, 3.0, DRIFT, m.fall, covers=ALL,
+    Rule("thrust", "engine", Thrust, 0.6, URGENT, 4.0, DRIFT, m.fall, covers=ALL,
          priors=((5, 3), (0, 3), (0.5, 1), (0, 1), (-2, 2), (0, 2))),
     # A third of the current, which goes with about the square of the throttle.
     _relative("engine_current", "engine_power", EngineCurrent, 0.3, PROMPT, 2.0, FLIGHT, m.fall, priors=((2, 0.7),)),
@@ -56,7 +61,7 @@ RULES: tuple[Rule, ...] = (
     # 7 degrees a second too slow. Autopilots ask for the error to be gone in about a second.
     Rule("roll_response", "aileron", attitude.RollResponse, 0.12, STEADY, 0.1, FLIGHT, m.fall, priors=((1.2, 0.6),)),
     # The force of about 10 degrees of sideslip.
-    Rule("side_force", "rudder", SideForce, 1.0, PROMPT, 2.0, DRIFT),
+    Rule("side_force", "rudder", SideForce, 1.0, PROMPT, 2.0, DRIFT, priors=((0, 3), (0, 2))),
 
     # 3 degrees a second tips an estimator over. Under 1 it learns the bias.
     Rule("gyro", "gyro", GyroAgainstAttitude, 0.05, PROMPT, 0.05, FLIGHT, m.rates_less_yaw, covers=ALL),
@@ -70,24 +75,24 @@ RULES: tuple[Rule, ...] = (
     Rule("accel_pair", "imus", AccelPair, 0.8, PROMPT, 1.5, FLIGHT),
 
     # 6 uT turns the heading by about 15 degrees. A poor calibration leaves offsets of as much.
-    _relative("field_step", "compass", field.FieldInWorld, 5 * _UT, URGENT, 10 * _UT, STEP, covers=ALL),
+    _relative("field_step", "compass", field.FieldInWorld, 5 * _UT, URGENT, 10 * _UT, STEP, lasting_s=STEADY, covers=ALL),
     _relative("field_strength", "compass_strength", field.FieldStrength, 6 * _UT, PROMPT, 30 * _UT, FLIGHT,
-              priors=((0, 8 * _UT),) * 4),
+              lasting_s=STEADY, priors=((0, 8 * _UT),) * 4),
     Rule("field_beyond_earth", "compass_strength", field.FieldBeyondEarth, 20 * _UT, STEADY),
 
     # Airflow moves a barometer by a metre or so, and a GPS's height wanders by ten.
-    _relative("baro_step", "barometer", Heights, 1.3, PROMPT, 3.0, STEP, m.barometer_odd, covers=ALL),
-    _relative("baro_drift", "baro_drift", Heights, 4.0, STEADY, 4.0, DRIFT, m.barometer_odd),
-    _relative("gps_height", "gps_height", Heights, 12.0, STEADY, 12.0, 3 * STEP, m.gps_odd),
-    _relative("false_climb", "false_climb", Heights, 6.0, STEADY, 6.0, STEP, m.climb_odd),
+    _relative("baro_step", "barometer", Heights, 1.2, URGENT, 3.0, STEP, m.barometer_odd, PASSING, covers=ALL),
+    _relative("baro_drift", "baro_drift", Heights, 4.0, STEADY, 4.0, DRIFT, m.barometer_odd, SLOW),
+    _relative("gps_height", "gps_height", Heights, 12.0, STEADY, 12.0, 6 * STEP, m.gps_odd, blames=("gps.altitude",)),
+    _relative("false_climb", "false_climb", Heights, 6.0, STEADY, 6.0, 2 * STEP, m.climb_odd, blames=("accel.z",)),
     # A good fix is true to 3 m, and wanders by about 10.
     _relative("gps_jump", "gps_jump", gps.GpsTrack, 2.5, URGENT, 3.0, STEP, covers=ALL),
     _relative("gps_walk", "gps_jump", gps.GpsTrack, 9.0, STEADY, 6.0, DRIFT),
-    _relative("gps_velocity", "gps_motion", gps.GpsVelocity, 6.0, PROMPT, 6.0, STEP),
+    _relative("gps_velocity", "gps_motion", gps.GpsVelocity, 8.0, PROMPT, 6.0, STEP),
     # Four in ten gone.
     _relative("satellites", "satellites", gps.Satellites, 0.4, PROMPT, 0.3, DRIFT, m.fall),
     # The margin between cruise and stall. The slopes are the wind, as a share of the cruising speed.
-    Rule("airspeed", "airspeed", WindTriangle, 0.14, PROMPT, 0.2, FLIGHT, priors=((0, 0.25),) * 2, covers=ALL),
+    Rule("airspeed", "airspeed", WindTriangle, 0.14, PROMPT, 0.2, FLIGHT, lasting_s=STEADY, priors=((0, 0.25),) * 2, covers=ALL),
     # The voltage falls by 3 % in the first seconds of the knee. Full load takes 10 % off, and some more slowly.
     *(_relative(pack.name, "battery", pack, 0.03, STEADY, 0.1, DRIFT / 2, m.fall, priors=((-0.1, 0.08), (-0.05, 0.08)),
                 covers=frozenset() if pack.pack else ALL) for pack in PACKS),

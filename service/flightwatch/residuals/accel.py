@@ -9,6 +9,7 @@ _SCALE_ERROR = 0.06
 """As a share of the acceleration, for the sensor's scale and the velocity's lag."""
 _SKEW_S = 0.03
 """How far the stamps of the accelerometer and the attitude may be apart, besides half a sample."""
+_OUTLIER = 5.0
 _LONGEST_STEP_S = 0.8
 
 
@@ -41,4 +42,4 @@ class AccelAgainstVelocity(Residual):
         self.values = motion.to_body((north - north0) / dt, (east - east0) / dt, (down - down0) / dt)
         swing = motion.turning * (_SKEW_S + accel.period / 2)
         self.doubt = GRAVITY * swing + (_SCALE_ERROR + accel.period) * math.hypot(a_north, a_east, a_down)
-        return True
+        return not self._is_outlier(self.values, _OUTLIER)

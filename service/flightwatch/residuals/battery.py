@@ -51,7 +51,7 @@ def _of_pack(pack: str) -> type[Battery]:
     members = {
         "name": f"battery{pack}",
         "pack": pack,
-        "needs": (Need(f"voltage{pack}", 0.4, 0.8),),
+        "needs": (Need(f"voltage{pack}", 0.4, 0.8, must_move=False),),
         "channels": (f"voltage{pack}",),
         "compared_with": (f"current{pack}", "throttle"),
     }

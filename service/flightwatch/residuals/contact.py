@@ -15,6 +15,8 @@ _PEAK_TO_MEAN = 3.5
 """A blow that lasts one sample counts for this much less than one that lasts 100 ms."""
 _TUMBLE = 2.0
 """rad/s. An impact spins the vehicle, and a sensor's spike does not."""
+_ON_WHEELS = 1.0
+"""m/s. A plane comes down this much faster than a rotorcraft, even in its flare."""
 _WARNING_S = 1.2
 _BRAKING_S = 0.4
 
@@ -71,7 +73,7 @@ class Touchdown(_Jolted):
             return False
         is_near = phase.knows_climb and phase.height_m is not None and abs(phase.height_m) < _NEAR_GROUND_M
         is_down = not phase.is_flying or (is_near and phase.climb > -self._sink / 2)
-        self.values = (self._sink * is_down,)
+        self.values, self.doubt = (self._sink * is_down,), _ON_WHEELS * (self.vehicle.regime == "wing")
         return True
 
 
@@ -117,4 +119,5 @@ class Descent(Residual):
         braking = max(self._slow_sink - sink, 0.0) / _BRAKING_S
         is_due = phase.is_flying and phase.is_over_home and 0 < height < sink * _WARNING_S
         self.values = (math.sqrt(max(sink * sink - 2 * braking * height, 0.0)) if is_due else 0.0,)
+        self.doubt = _ON_WHEELS * (self.vehicle.regime == "wing")
         return is_due or was_told

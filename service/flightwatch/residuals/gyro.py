@@ -10,6 +10,9 @@ _ALIASING = 0.6
 """1/s. Each second between samples hides this share of the turn."""
 _CONING = 0.03
 """s. Rates do not simply add up over a step in which the axis moves."""
+_SKEW = 0.15
+"""As a share of the change from hop to hop: the two are not sampled, or filtered, together."""
+_OUTLIER = 0.3
 _LONGEST_STEP_S = 0.8
 
 
@@ -44,7 +47,8 @@ class GyroAgainstAttitude(Residual):
         about_x, about_y, about_z = motion.turned
         self.values = ((x - p - about_x) / dt, (y - q - about_y) / dt, (z - r - about_z) / dt)
         self.doubt = motion.turning * (_SCALE_ERROR + _ALIASING * gyro.period + _CONING * motion.turning)
-        return True
+        self.doubt += _SKEW * math.dist(gyro.value, gyro.previous)
+        return not self._is_outlier(self.values, _OUTLIER)
 
 
 class GyroAgainstRate(Residual):
@@ -63,5 +67,5 @@ class GyroAgainstRate(Residual):
             return False
         (x, y, z), (p, q, r) = self._gyro.value, self._rate.value
         self.values = (x - p, y - q, z - r)
-        self.doubt = _SCALE_ERROR * self.motion.turning
-        return True
+        self.doubt = _SCALE_ERROR * self.motion.turning + _SKEW * math.dist((x, y, z), self._gyro.previous)
+        return not self._is_outlier(self.values, _OUTLIER)

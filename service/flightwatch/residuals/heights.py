@@ -1,7 +1,6 @@
 """Three heights against each other: the barometer's, the GPS's and the integral of the climb rate."""
 
 import math
-from collections.abc import Sequence
 
 from flightwatch.residuals.residual import Need, Residual
 from flightwatch.telemetry.streams import GRAVITY
@@ -12,7 +11,7 @@ _AIR_DENSITY_ERROR = 0.1
 _LAG_S = 0.3
 _AIRFLOW = {"hover": 0.6, "transition": 0.6, "wing": 0.1}
 """The share of the dynamic pressure that reaches a barometer."""
-_LEAN_M = 6.0
+_LEAN_M = {"hover": 8.0, "transition": 8.0, "wing": 2.0}
 """For each radian of lean, which tells of a wind or of braking that the ground speed does not show."""
 _GROUND_EFFECT_M = 4.0
 _LONGEST_STEP_S = 1.3
@@ -27,7 +26,7 @@ class Heights(Residual):
     name, unit = "heights", "m"
     needs = (Need("baro", 0.8, 0.8), Need("velocity", 0.8, 1.5))
     channels = ("baro", "baro")
-    compared_with = ("gps.altitude", "height", "velocity.down")
+    compared_with = ("baro", "gps.altitude", "height", "velocity.down")
     wanders = True
 
     def start(self) -> None:
@@ -64,17 +63,9 @@ class Heights(Residual):
             _AIR_DENSITY_ERROR * self._integral,
             _LAG_S * climb,
             _AIRFLOW[regime] * phase.speed**2 / (2 * GRAVITY),
-            _LEAN_M * math.hypot(*self.motion.rotation[6:8]) * (regime != "wing"),
+            _LEAN_M[regime] * self.motion.rotation[6],
+            _LEAN_M[regime] * self.motion.rotation[7],
             self._slip,
         )
         self.doubt = _GROUND_EFFECT_M * phase.nearness
         return phase.is_flying
-
-    def blame(self, deviation: Sequence[float]) -> tuple[str, ...]:
-        against_integral, against_gps = deviation
-        sizes = {
-            "baro": abs(against_integral - against_gps),
-            "gps.altitude": abs(against_integral),
-            "accel.z": abs(against_gps),
-        }
-        return (min(sizes, key=sizes.__getitem__),)  # the odd one out: the other two agree best

@@ -11,7 +11,7 @@ UNKNOWN_MOTORS = "the outputs that drive the motors are not known, or are not se
 
 _IDLE = 0.12
 """A drive below which a motor carries nothing."""
-_TOUCHING = 0.05
+_TOUCHING = 1.0
 """A leg on the ground takes load off one motor, and the controller winds up against it."""
 _SPEED_CURVE = 0.4
 """Speed is not quite proportional to drive: 10 % more drive may give from 6 to 14 % more speed."""
@@ -54,7 +54,12 @@ class MotorShares(_OfMotors):
         mean, phase = sum(drives) / len(drives), self.phase
         self.values = tuple([drive / mean - 1 for drive in drives])
         unloaded = max(0.0, 1 - phase.throttle / phase.usual_throttle) if phase.usual_throttle else 0.0
-        self.doubt = _TOUCHING * phase.nearness + unloaded * unloaded
+        self.doubt = _TOUCHING * phase.may_touch + unloaded * unloaded
+        velocity = self.tracks["velocity"].value if phase.knows_climb else (0.0, 0.0, 0.0)
+        upright = self.vehicle.upright
+        self.conditions = (
+            upright(*self.motion.to_body(*velocity))[:2] + upright(*self.motion.rotation[6:])[:2]
+        )
         return True
 
 
@@ -93,7 +98,9 @@ class EscSpeed(_OfEscs):
 
     def update(self, now: float) -> bool:
         drives = self._drives()
-        return bool(drives) and self._compare(self._readings("esc_speed"), drives, 1.0, _SPEED_CURVE)
+        if not drives or self.phase.may_touch:
+            return False
+        return self._compare(self._readings("esc_speed"), drives, 1.0, _SPEED_CURVE)
 
 
 class EscCurrent(_OfEscs):
@@ -104,7 +111,7 @@ class EscCurrent(_OfEscs):
     every_s = 0.15
 
     def update(self, now: float) -> bool:
-        if not self._drives() or not (speeds := self._readings("esc_speed")):
+        if self.phase.may_touch or not self._drives() or not (speeds := self._readings("esc_speed")):
             return False
         return self._compare(self._readings("esc_current"), speeds, _CURRENT_EXPONENT, _CURRENT_CURVE)
 

@@ -1,5 +1,6 @@
 """What every residual is."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, get_args
@@ -10,6 +11,7 @@ from flightwatch.vehicle.vehicle import Vehicle
 
 ANY_AIRFRAME = frozenset(get_args(Airframe))
 IN_THE_AIR = frozenset({"hover", "transition", "wing"})
+_BORNE_OUT = 0.7
 LOG_RATIO = "log ratio"
 HOVER, WING, GROUND = frozenset({"hover"}), frozenset({"wing"}), frozenset({"ground"})
 
@@ -60,6 +62,7 @@ class Residual:
         """How far the physics may be off just now, in `unit`."""
         self.obstacle = ""
         """Why there is no reading, where that should be told."""
+        self._unconfirmed: Values = ()
         self.start()
 
     def start(self) -> None:
@@ -68,6 +71,12 @@ class Residual:
     def update(self, now: float) -> bool:
         """Returns whether there is a new reading."""
         raise NotImplementedError
+
+    def _is_outlier(self, values: Values, usual: float) -> bool:
+        """A large reading counts once the one before bears it out: a reset or a slipped stamp comes alone."""
+        before, self._unconfirmed = self._unconfirmed, values
+        size = math.hypot(*values)
+        return size > usual and not (before and math.dist(values, before) < size * _BORNE_OUT)
 
     def blame(self, deviation: Sequence[float]) -> tuple[str, ...]:
         """The channels that a deviation of `values` points at, the most suspect first."""

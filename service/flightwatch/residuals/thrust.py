@@ -12,6 +12,8 @@ _SPOOL_DOUBT = 5.0
 _ROLLING = 3.0
 """m/s2. Wheels, a hand or a catapult."""
 _LOW_THROTTLE = 0.15
+_CRUISE = 18.0
+"""m/s, of a typical plane. Only the priors depend on it."""
 _AVIONICS_A = 0.3
 
 
@@ -44,7 +46,6 @@ class Thrust(Residual):
 
     def start(self) -> None:
         self._throttle, self._lag = self.tracks["throttle"], ThrottleLag()
-        self._first_airspeed = 0.0
 
     def update(self, now: float) -> bool:
         throttle, lag, airspeed = self._throttle, self._lag, self.tracks["airspeed"]
@@ -52,15 +53,12 @@ class Thrust(Residual):
             return False
         lag.follow(now, throttle.value[0])
         forward, _, down = self.vehicle.upright(*self.tracks["accel"].value)
-        speed = airspeed.value[0] if airspeed.has_moved else 0.0
-        if not self._first_airspeed and not self.phase.nearness:
-            self._first_airspeed = speed
-        pace = speed / self._first_airspeed - 1 if self._first_airspeed > 1 else 0.0
+        pace = math.log(max(airspeed.value[0] / _CRUISE, 0.3)) if airspeed.has_moved else 0.0
         load, setting = -down / GRAVITY - 1, lag.setting - 0.5
         self.values = (forward,)
         self.conditions = (setting, setting * setting, load, load * load, pace, pace * pace)
         self.doubt = _SPOOL_DOUBT * lag.behind + _ROLLING * self.phase.nearness
-        return True
+        return lag.setting > _LOW_THROTTLE
 
 
 class EngineCurrent(Residual):

@@ -44,6 +44,8 @@ class Phase:
         """Airborne, with no sign yet of a landing."""
         self.nearness = 1.0
         """To the ground: 1 on it, and 0 well clear."""
+        self.may_touch = True
+        """So low and so slow that it may have a leg or a wheel on the ground."""
         self.is_over_home = False
         self.throttle = 0.0
         self._home: tuple[float, ...] | None = None
@@ -174,4 +176,4 @@ class Phase:
                 nearness = 0.5 if is_below else min(1.0, 1.3 * (1 - height / _CLEAR_M[is_plane]))
         if not self.is_flying or (is_plane and self.throttle < 0.1 and self.speed < 0.6 * self._usual_speed):
             nearness = 1.0  # it may be rolling out, at whatever height
-        self.nearness = nearness
+        self.nearness, self.may_touch = nearness, nearness == 1 and (is_plane or self.speed < _LANDING_SPEED)
