@@ -102,7 +102,12 @@ class Monitor:
         # Doubt lowers the score, but it is no evidence of health.
         sound = max(STIRRING * self._limit / self.gain, _RETURNED * self._largest * residual.wanders)
         for place, (symptom, size) in enumerate(zip(self.symptoms, sizes, strict=True)):
-            symptom.follow(now, dt, self.score if size == self.size else min(max(size / limit, 0.0), self.score), size < sound)
+            symptom.follow(
+                now,
+                dt,
+                self.score if size == self.size else min(max(size / limit, 0.0), self.score),
+                size < sound,
+            )
             if symptom.score < STIRRING:
                 continue
             symptom.channels = (
@@ -148,7 +153,9 @@ class Monitor:
             jitter = list(map(sub, deviation, trend))
             self._trend = [before + gain * step for before, step in zip(trend, jitter, strict=True)]
             size = max(rule.by_motor(jitter, ())) if rule.by_motor else rule.measure(jitter)
-        dt *= trust * (weight if self.age_s > _NOISE_UNKNOWN_S else 1.0)
+        dt *= (
+            trust * (self.age_s > rule.pace_s + LESSON_S) * (weight if self.age_s > _NOISE_UNKNOWN_S else 1.0)
+        )
         self._noise_s = min(self._noise_s + dt, _NOISE_MEMORY_S)
-        self._jitter += (min(size * size, self._limit**2) - self._jitter) * dt / (self._noise_s + 1)
+        self._jitter += (min(size * size, self._limit**2 / 4) - self._jitter) * dt / (self._noise_s + 1)
         self._limit = max(rule.tolerance, _NOISE_MARGIN * math.sqrt(self._jitter))

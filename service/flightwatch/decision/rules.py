@@ -27,8 +27,12 @@ STEP, DRIFT, FLIGHT = 1.0, 30.0, 120.0
 _UT = 1e-6
 _relative = partial(Rule, is_anchored=False)
 # Airflow makes moments: the slopes are for the speed and the lean, forward and to the right.
+# The last is for nearness to the ground, with its cushion of air and perhaps a leg or a tether.
 _of_shares = partial(
-    Rule, by_motor=m.lone_excess, unrest=m.motor_unrest, priors=((0, 0.015), (0, 0.015), (0, 0.4), (0, 0.4))
+    Rule,
+    by_motor=m.lone_excess,
+    unrest=m.motor_unrest,
+    priors=((0, 0.015), (0, 0.015), (0, 0.4), (0, 0.4), (0, 0.5)),
 )
 
 # fmt: off
@@ -50,7 +54,7 @@ RULES: tuple[Rule, ...] = (
     # A third of the current, which goes with about the square of the throttle.
     _relative("engine_current", "engine_power", EngineCurrent, 0.3, PROMPT, 2.0, FLIGHT, m.fall, priors=((2, 0.7),)),
     # Twice the vibration, or under half of it. It goes with about the throttle.
-    _relative("vibration", "vibration", Vibration, 0.6, PROMPT, 1.5, FLIGHT, m.rise, priors=((1, 0.7),), covers=ALL),
+    _relative("vibration", "vibration", Vibration, 0.65, PROMPT, 1.5, FLIGHT, m.rise, STEADY, priors=((1, 0.7),), covers=ALL),
     _relative("engine_quiet", "engine", Vibration, 0.8, URGENT, 1.5, FLIGHT, m.fall, priors=((1, 0.7),)),
 
     # 25 degrees that nobody asked for.
@@ -59,7 +63,9 @@ RULES: tuple[Rule, ...] = (
     Rule("roll_tracking", "aileron", attitude.RollTracking, 0.17, PROMPT, 0.2, FLIGHT, covers=ALL),
     Rule("pitch_tracking", "elevator", attitude.PitchTracking, 0.12, PROMPT, 0.2, FLIGHT),
     # 7 degrees a second too slow. Autopilots ask for the error to be gone in about a second.
-    Rule("roll_response", "aileron", attitude.RollResponse, 0.12, STEADY, 0.1, FLIGHT, m.fall, priors=((1.2, 0.6),)),
+    Rule("roll_response", "aileron", attitude.RollResponse, 0.06, SLOW, 0.1, FLIGHT, m.fall, priors=((1.2, 0.6),)),
+    Rule("swash_roll", "swash", attitude.SwashRollTracking, 0.12, PROMPT, 0.1, FLIGHT),
+    Rule("swash_pitch", "swash", attitude.SwashPitchTracking, 0.12, PROMPT, 0.1, FLIGHT),
     # The force of about 10 degrees of sideslip.
     Rule("side_force", "rudder", SideForce, 1.0, PROMPT, 2.0, DRIFT, priors=((0, 3), (0, 2))),
 
@@ -94,7 +100,7 @@ RULES: tuple[Rule, ...] = (
     # The margin between cruise and stall. The slopes are the wind, as a share of the cruising speed.
     Rule("airspeed", "airspeed", WindTriangle, 0.14, PROMPT, 0.2, FLIGHT, lasting_s=STEADY, priors=((0, 0.25),) * 2, covers=ALL),
     # The voltage falls by 3 % in the first seconds of the knee. Full load takes 10 % off, and some more slowly.
-    *(_relative(pack.name, "battery", pack, 0.03, STEADY, 0.1, DRIFT / 2, m.fall, priors=((-0.1, 0.08), (-0.05, 0.08)),
+    *(_relative(pack.name, "battery", pack, 0.02, STEADY, 0.1, DRIFT / 2, m.fall, priors=((-0.1, 0.08), (-0.05, 0.08)),
                 covers=frozenset() if pack.pack else ALL) for pack in PACKS),
 
     # Twice the sink of a normal landing, and a blow of 4 g.
@@ -104,7 +110,6 @@ RULES: tuple[Rule, ...] = (
 
     # Twice what the estimator itself would reject.
     Rule("position_innovation", "gps_rejected", innovation.PositionInnovation, 2.0, STEADY),
-    Rule("compass_innovation", "compass_rejected", innovation.CompassInnovation, 2.0, STEADY),
 
     *(Rule(kind.name, fault, kind, kind.certain, measure=m.largest) for kind, fault in (
         (stuck.StuckAccel, "imu_stuck"), (stuck.StuckGyro, "imu_stuck"), (stuck.StuckCompass, "compass_stuck"),

@@ -33,15 +33,13 @@ def unusual(subsystem: Subsystem) -> str:
 
 
 _C = Certainty
-_SURFACES = "aileron elevator rudder"
-_ESTIMATES = (
-    f"gyro accel false_climb compass gps_motion gps_rejected compass_rejected airspeed engine {_SURFACES}"
-)
+_SURFACES = "aileron elevator rudder swash"
+_ESTIMATES = f"gyro accel false_climb compass gps_motion gps_rejected airspeed engine {_SURFACES}"
 """What goes wrong once the autopilot's attitude or velocity has."""
 _TUMBLING = (
     f"{_ESTIMATES} barometer baro_drift vibration battery motor spin lift imus gps_jump gps_height satellites"
 )
-_BY_GPS = "gyro accel false_climb airspeed compass compass_rejected baro_drift barometer"
+_BY_GPS = "gyro accel false_climb airspeed compass baro_drift barometer"
 _TABLE: dict[str, tuple[Subsystem, Certainty, str]] = {
     "motor": ("propulsion", _C.LIKELY, "vibration battery"),
     "motor_esc": ("propulsion", _C.SPECIFIC, "motor vibration battery"),
@@ -52,6 +50,7 @@ _TABLE: dict[str, tuple[Subsystem, Certainty, str]] = {
     "aileron": ("control", _C.VAGUE, ""),
     "elevator": ("control", _C.VAGUE, "airspeed"),
     "rudder": ("control", _C.LIKELY, "engine airspeed"),
+    "swash": ("control", _C.VAGUE, "lift"),
     "loss_of_control": ("control", _C.OUTCOME, _TUMBLING),
     "gyro": ("imu", _C.LIKELY, _ESTIMATES),
     "accel": ("imu", _C.SPECIFIC, f"{_ESTIMATES} barometer baro_drift"),
@@ -59,11 +58,10 @@ _TABLE: dict[str, tuple[Subsystem, Certainty, str]] = {
     "false_climb": ("imu", _C.VAGUE, "lift barometer"),
     "compass": ("compass", _C.VAGUE, ""),
     "compass_strength": ("compass", _C.SPECIFIC, "gyro"),
-    "compass_rejected": ("compass", _C.UNEXPLAINED, ""),
     "barometer": ("barometer", _C.LIKELY, "false_climb gps_height"),
     "baro_drift": ("barometer", _C.VAGUE, "false_climb gps_height"),
     "gps_jump": ("gps", _C.SPECIFIC, _BY_GPS),
-    "gps_motion": ("gps", _C.VAGUE, _BY_GPS),
+    "gps_motion": ("gps", _C.SPECIFIC, _BY_GPS),
     "gps_height": ("gps", _C.VAGUE, "false_climb"),
     "gps_rejected": ("gps", _C.UNEXPLAINED, ""),
     "satellites": ("gps", _C.CERTAIN, _BY_GPS),

@@ -9,6 +9,7 @@ _SCALE_ERROR = 0.06
 """As a share of the acceleration, for the sensor's scale and the velocity's lag."""
 _SKEW_S = 0.03
 """How far the stamps of the accelerometer and the attitude may be apart, besides half a sample."""
+_JOLT = 0.15
 _OUTLIER = 5.0
 _LONGEST_STEP_S = 0.8
 
@@ -42,4 +43,6 @@ class AccelAgainstVelocity(Residual):
         self.values = motion.to_body((north - north0) / dt, (east - east0) / dt, (down - down0) / dt)
         swing = motion.turning * (_SKEW_S + accel.period / 2)
         self.doubt = GRAVITY * swing + (_SCALE_ERROR + accel.period) * math.hypot(a_north, a_east, a_down)
+        # Few samples alias the vibration, and a jolt falls between two velocities.
+        self.doubt += max(_JOLT, 2 * accel.period) * math.dist(accel.value, accel.previous or accel.value)
         return not self._is_outlier(self.values, _OUTLIER)

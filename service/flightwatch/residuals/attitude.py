@@ -4,7 +4,7 @@ import math
 from collections import deque
 from typing import ClassVar
 
-from flightwatch.residuals.residual import ANY_AIRFRAME, WING, Need, Residual
+from flightwatch.residuals.residual import ANY_AIRFRAME, HOVER, WING, Need, Residual
 from flightwatch.vehicle.vehicle import WINGED
 
 _NO_TARGET = "this flight mode has no attitude target"
@@ -103,6 +103,14 @@ class RollTracking(_Tracking):
 class PitchTracking(_Tracking):
     name, axis = "pitch_tracking", 1
     channels, compared_with = ("attitude.pitch",), ("attitude_target.pitch",)
+
+
+class SwashRollTracking(RollTracking):
+    name, airframes, regimes = "swash_roll_tracking", frozenset({"helicopter"}), HOVER
+
+
+class SwashPitchTracking(PitchTracking):
+    name, airframes, regimes = "swash_pitch_tracking", frozenset({"helicopter"}), HOVER
 
 
 class RollResponse(_OfWing):

@@ -8,6 +8,8 @@ from flightwatch.telemetry.streams import BATTERIES
 _POLARIZATION_S = 15.0
 """A cell goes on sagging for this long after a load comes on."""
 _LEAST_LOAD_A = 1.0
+_UNKNOWN_LOAD = {"hover": 0.04, "transition": 0.2, "wing": 0.2}
+"""How far the load may move the voltage, where neither current nor throttle tells of it."""
 _SKEW = 0.05
 """Of the voltage, for a change of the whole load: the two are not read, or filtered, together."""
 
@@ -22,25 +24,29 @@ class Battery(Residual):
 
     def start(self) -> None:
         self._voltage, self._current = self.tracks[f"voltage{self.pack}"], self.tracks[f"current{self.pack}"]
-        self._scale = self._load = self._slow_load = self._change = 0.0
+        self._scale = self._load = self._slow_load = self._usual_load = self._change = 0.0
         self._then = -math.inf
 
     def update(self, now: float) -> bool:
         phase, (volts,) = self.phase, self._voltage.value
         if volts <= 0 or not phase.is_flying:
             return False
-        if self._current.has_moved:
-            self._scale = self._scale or max(self._current.value[0], _LEAST_LOAD_A) / max(
-                phase.throttle or 0.5, 0.3
-            )
-            load = self._current.value[0] / self._scale
-        else:
-            load = phase.throttle
+        amps = self._current.value[0] if self._current.has_moved else 0.0
+        if not self._scale and amps > _LEAST_LOAD_A:
+            self._scale = amps / max(phase.throttle or 0.5, 0.3)
+        load = amps / self._scale if self._scale else phase.throttle
         dt, self._then = min(now - self._then, 1.0), now
         self._slow_load += (load - self._slow_load) * dt / _POLARIZATION_S
+        self._usual_load += (load - self._usual_load) * dt / (4 * _POLARIZATION_S)
         self._change = max(abs(load - self._load), self._change * (1 - dt / 2))
-        self.values, self.conditions, self._load = (math.log(volts),), (load, self._slow_load), load
+        self._load = load
+        self.values, self.conditions = (
+            (math.log(volts),),
+            (load - self._usual_load, self._slow_load - self._usual_load),
+        )
         self.doubt = _SKEW * self._change
+        if not (self._scale or self.tracks["throttle"].value):
+            self.doubt = _UNKNOWN_LOAD[self.vehicle.regime]
         return True
 
     def part(self, channel: str) -> str:

@@ -8,8 +8,8 @@ from flightwatch.residuals.residual import Need, Residual
 EARTH_FIELD_T = (22e-6, 67e-6)
 _STEEL_T = 25e-6
 """What reinforced concrete or a parked car adds, close to the ground."""
-_MISCALIBRATION = 0.25
-"""As a share of the field. It turns with the vehicle."""
+_MISCALIBRATION_T = 12e-6
+"""The offset that a poor calibration leaves. It turns with the vehicle."""
 _LATENCY_S = 0.06
 _MOTOR_FIELD_T = 20e-6
 """What the power wiring may add between idle and full throttle."""
@@ -63,7 +63,6 @@ class FieldInWorld(Residual):
 
     def start(self) -> None:
         self._mag, self._attitude = self.tracks["mag"], self.tracks["attitude"]
-        self._turned = 0.0
 
     def update(self, now: float) -> bool:
         mag, attitude, motion = self._mag, self._attitude, self.motion
@@ -71,11 +70,12 @@ class FieldInWorld(Residual):
             return False
         self.values = motion.to_world(mag)
         strength = math.hypot(*self.values)
-        self._turned += motion.turning * min(mag.elapsed, 3.0)
+        north_x, north_y, north_z, _, _, _, down_x, down_y, _ = motion.rotation
+        offset = _MISCALIBRATION_T
         self.conditions = (
-            strength and EARTH_FIELD_T[1] * (_MISCALIBRATION * self._turned + motion.reset_rad),
-            _MOTOR_FIELD_T * self.phase.throttle,
-        )
+            offset * north_x, offset * north_y, offset * north_z, offset * down_x, offset * down_y,
+            EARTH_FIELD_T[1] * motion.reset_rad, _MOTOR_FIELD_T * self.phase.throttle,
+        )  # fmt: skip
         lag = _LATENCY_S + abs(mag.closed_at - attitude.closed_at) / 2
         self.doubt = strength * motion.turning * lag + _STEEL_T * self.phase.nearness
         return self.phase.is_flying

@@ -41,7 +41,9 @@ class GpsTrack(Residual):
             self.values[1] + moved_east * _METRES_A_DEGREE - (east + east0) / 2 * dt,
         )
         self._slip += math.hypot(north - north0, east - east0) * dt / 4
-        self._slip += math.hypot(north, east) * max(0.0, abs(dt - gps.period) - _STAMP_JITTER * gps.period) / 2
+        self._slip += (
+            math.hypot(north, east) * max(0.0, abs(dt - gps.period) - _STAMP_JITTER * gps.period) / 2
+        )
         self.conditions = (self._slip, _VELOCITY_LAG_S * north, _VELOCITY_LAG_S * east)
         self.doubt = math.hypot(north, east) * _STAMP_JITTER * gps.period
         return self.phase.is_flying

@@ -22,8 +22,3 @@ class _Innovation(Residual):
 class PositionInnovation(_Innovation):
     name, place = "position_innovation", 1
     channels, compared_with = ("gps.latitude",), ("gps.longitude", "innovation.position")
-
-
-class CompassInnovation(_Innovation):
-    name, place = "compass_innovation", 3
-    channels, compared_with = ("mag.x",), ("mag.y", "mag.z", "innovation.compass")

@@ -17,6 +17,8 @@ _SPEED_CURVE = 0.4
 """Speed is not quite proportional to drive: 10 % more drive may give from 6 to 14 % more speed."""
 _CURRENT_EXPONENT, _CURRENT_CURVE = 2.5, 1.0
 """A propeller's current goes with the square of its speed, or with the cube when read at the battery."""
+_SPOOLING = 0.5
+"""The share of a change in drive that a propeller has yet to follow."""
 _LEAST_READING = 1e-3
 
 
@@ -58,7 +60,9 @@ class MotorShares(_OfMotors):
         velocity = self.tracks["velocity"].value if phase.knows_climb else (0.0, 0.0, 0.0)
         upright = self.vehicle.upright
         self.conditions = (
-            upright(*self.motion.to_body(*velocity))[:2] + upright(*self.motion.rotation[6:])[:2]
+            upright(*self.motion.to_body(*velocity))[:2]
+            + upright(*self.motion.rotation[6:])[:2]
+            + (phase.nearness,)
         )
         return True
 
@@ -84,11 +88,17 @@ class _OfEscs(_OfMotors):
         # One that has never read anything has no telemetry, or its wire is off.
         self._heard = [heard or give > 0 for heard, give in zip(self._heard, gives, strict=True)]
         self.values = tuple([ratio * heard for ratio, heard in zip(ratios, self._heard, strict=True)])
-        self.doubt = curve * abs(taken[ratios.index(min(ratios))]) if min(takes) > _LEAST_READING else 1.0
+        # A weak motor is driven harder, so one that is asked for little is far from suspect, and from linear.
+        asked = taken[ratios.index(min(ratios))]
+        self._change = max(math.dist(taken, self._taken or taken), self._change / 2)
+        self._taken = taken
+        self.doubt = curve * abs(asked) + exponent * (max(-asked, 0.0) + _SPOOLING * self._change)
         return True
 
     def start(self) -> None:
         super().start()
+        self._taken: Values = ()
+        self._change = 0.0
         self._heard = [False] * len(self._motors)
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import ClassVar
 
-from flightwatch.residuals.residual import Need, Residual
+from flightwatch.residuals.residual import HOVER, IN_THE_AIR, Need, Residual
 from flightwatch.vehicle.vehicle import WINGED
 
 _MEMORY = 200
@@ -116,4 +116,4 @@ class StuckPitot(_Stuck):
     name, noun, due = "pitot_repeats", "airspeed sensor", 2.0
     needs = (Need("pitot", 0.8, 0.8, must_move=False),)
     channels = ("pitot",)
-    airframes, regimes = WINGED, frozenset({"wing"})
+    airframes, regimes = WINGED, IN_THE_AIR - HOVER

@@ -14,6 +14,9 @@ _ROLLING = 3.0
 _LOW_THROTTLE = 0.15
 _CRUISE = 18.0
 """m/s, of a typical plane. Only the priors depend on it."""
+_SPEED_MEMORY_S = 6.0
+_STALLING = 0.5
+"""m/s2 for the square of the load beyond 1 g. Lift and drag are far from linear there."""
 _AVIONICS_A = 0.3
 
 
@@ -46,6 +49,7 @@ class Thrust(Residual):
 
     def start(self) -> None:
         self._throttle, self._lag = self.tracks["throttle"], ThrottleLag()
+        self._gained = 0.0
 
     def update(self, now: float) -> bool:
         throttle, lag, airspeed = self._throttle, self._lag, self.tracks["airspeed"]
@@ -53,11 +57,18 @@ class Thrust(Residual):
             return False
         lag.follow(now, throttle.value[0])
         forward, _, down = self.vehicle.upright(*self.tracks["accel"].value)
-        pace = math.log(max(airspeed.value[0] / _CRUISE, 0.3)) if airspeed.has_moved else 0.0
+        if airspeed.has_moved:
+            pace = math.log(max(airspeed.value[0] / _CRUISE, 0.3))
+        else:  # the speed that it has gained lately, from the accelerometer and gravity
+            gaining = forward + GRAVITY * self.vehicle.upright(*self.motion.rotation[6:])[0]
+            self._gained += (gaining - self._gained / _SPEED_MEMORY_S) * min(
+                self.tracks["accel"].elapsed, 0.5
+            )
+            pace = self._gained / _CRUISE
         load, setting = -down / GRAVITY - 1, lag.setting - 0.5
         self.values = (forward,)
         self.conditions = (setting, setting * setting, load, load * load, pace, pace * pace)
-        self.doubt = _SPOOL_DOUBT * lag.behind + _ROLLING * self.phase.nearness
+        self.doubt = _SPOOL_DOUBT * lag.behind + _ROLLING * self.phase.nearness + _STALLING * load * load
         return lag.setting > _LOW_THROTTLE
 
 

@@ -24,6 +24,10 @@ class Vibration(Residual):
 
     def update(self, now: float) -> bool:
         phase, lag = self.phase, self._lag
+        if self.vehicle.regime != "hover" and not self.tracks["throttle"].value:
+            self.obstacle = "without the throttle, an engine that starts looks like a fault"
+            return False
+        self.obstacle = ""
         lag.follow(now, phase.throttle)
         self.values = (math.log(math.hypot(*self.tracks["vibration"].value) + _QUIET),)
         self.conditions = (lag.logarithm,)

@@ -2,6 +2,7 @@
 
 import math
 
+from flightwatch.telemetry.streams import GRAVITY
 from flightwatch.telemetry.tracks import Tracks
 
 _SURELY_UP_M = 2.5
@@ -128,10 +129,21 @@ class Phase:
         else:
             hovers_low = is_reported and self._shake > 3 * _ROTOR_SHAKE and now - self._grounded_at > 3
             is_up = hovers_low or (is_shaken and height > (1 if feels or is_reported else 2) * _HOP_UP_M)
+        # A simulator may have no vibration, but nothing else climbs this high under power.
+        is_up |= (
+            bool(throttle)
+            and is_powered
+            and self.knows_climb
+            and (height or 0.0) > _SURELY_UP_M / 2
+            and self.climb > 0.3
+        )
         if is_up or is_fast:
             self.airborne = True
             self._moving_at = now
-            self._home = self._position.value if self._grounded_at > -math.inf else None
+            was_aloft = self._grounded_at == -math.inf or (is_fast and now - self._first_at < _SETTLING_S)
+            self._home = None if was_aloft else self._position.value
+            if was_aloft and self._height.value and self._height.value[0] > _SURELY_UP_M:
+                self._ground, self._from_baro = 0.0, False
             self._usual_speed = 0.0
             self.usual_throttle = throttle[0] if throttle else 0.0
         elif self._ground is not None and height is not None:
@@ -147,7 +159,9 @@ class Phase:
         if is_plane:
             is_resting = is_still and (is_low or not throttle or throttle[0] < 0.1)
         elif throttle:
-            is_resting = is_still and throttle[0] < 0.6 * self.usual_throttle
+            # At the top of a throttle chop it is still too, but it weighs nothing.
+            has_weight = not self._accel.value or math.hypot(*self._accel.value) > GRAVITY / 2
+            is_resting = is_still and has_weight and throttle[0] < 0.6 * self.usual_throttle
             if not is_resting:
                 self.usual_throttle += 0.01 * (throttle[0] - self.usual_throttle)
         else:
@@ -171,7 +185,10 @@ class Phase:
         nearness = 0.0
         if height is not None and height < _CLEAR_M[is_plane]:
             is_below = height < -_CLEAR_M[is_plane]
-            may_land = is_plane or (self.speed < _LANDING_SPEED and self.climb < -0.2)
+            is_settling = self.climb < -0.2 and (
+                self.throttle < 0.1 if is_plane else self.speed < _LANDING_SPEED
+            )
+            may_land = is_settling or (is_plane and not is_below and self._home is None)
             if may_land or (self.is_over_home and not is_below):
                 nearness = 0.5 if is_below else min(1.0, 1.3 * (1 - height / _CLEAR_M[is_plane]))
         if not self.is_flying or (is_plane and self.throttle < 0.1 and self.speed < 0.6 * self._usual_speed):

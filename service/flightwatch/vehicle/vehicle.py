@@ -44,7 +44,7 @@ class Vehicle:
         """False in modes where the pilot's sticks, not an attitude target, say how it flies."""
         self._reported_regime: Regime | None = None
         self._in_transition_at = -math.inf
-        self._nose_is_x = True
+        self._nose_is_x, self._knows_nose = True, False
         self._outputs: list[Values] = []
         self._stated: set[object] = set()
         stated = list(stated)
@@ -85,11 +85,11 @@ class Vehicle:
 
     def update(self, now: float) -> None:
         airframe = self.airframe
+        self.motion.update(now)
         if airframe in WINGED:
             self.regime = "wing" if airframe == "plane" else self._regime_of_vtol(now)
         else:
             self.regime = "hover"
-        self.motion.update(now)
         self.phase.update(now, self.regime != "hover")
         if (
             not self.motors
@@ -134,9 +134,10 @@ class Vehicle:
             self._in_transition_at = now
         if 0 <= now - self._in_transition_at < _SETTLING_S:
             return "transition"
-        if self.airframe == "tailsitter" and not self.phase.is_flying and self.tracks["attitude"].count:
+        if self.airframe == "tailsitter" and not self._knows_nose and self.tracks["attitude"].count:
+            # Parked, it may lie any way, so the first attitude in steady flight settles it.
             x, _, z = self.motion.rotation[6:]
-            self._nose_is_x = (abs(x) > abs(z)) == (regime == "hover")
+            self._nose_is_x, self._knows_nose = (abs(x) > abs(z)) == (regime == "hover"), self.phase.is_flying
         return regime
 
     def _look_for_motors(self) -> None:
