@@ -48,7 +48,10 @@ def _outcomes(history: History, alarms: Sequence[Alert]) -> list[Step]:
     own = [(alarm.raised_s, alarm.kind) for alarm in alarms if alarm.kind in _OUTCOMES]
     last_s: dict[str, float] = {}
     steps = []
+    impacts = [time_s for time_s, kind in history.outcomes + own if kind == "impact"]
     for time_s, kind in sorted(history.outcomes + own):
+        if kind == "hard_landing" and any(abs(time_s - impact) < _NEAR_S for impact in impacts):
+            continue
         if kind not in last_s or time_s - last_s[kind] > _NEAR_S:
             steps.append(Step(time_s, "outcome", _OUTCOMES.get(kind) or sentence(kind.replace("_", " "))))
         last_s[kind] = time_s

@@ -102,11 +102,13 @@ def _shortfall_lines(found: Iterable[Shortfall]) -> list[str]:
     alike = defaultdict(list)
     for each in found:
         remedy = each.watch.remedy or "`flightwatch inspect` says what to log" * bool(each.watch.lacking)
-        alike[int(100 * each.share), each.watch.reason, remedy].append(each.subsystem)
+        alike[each.share > 0, each.watch.reason, remedy].append(each)
     lines = []
-    for (percent, reason, remedy), names in alike.items():
-        extent = f"Watched for {percent} % of the flight" if percent else "Not watched"
-        parts = (f"{extent}: {', '.join(names)}", reason, remedy)
+    for (was_watched, reason, remedy), own in alike.items():
+        percents = sorted(int(100 * each.share) for each in own)
+        span = " to ".join(map(str, dict.fromkeys((percents[0], percents[-1]))))
+        extent = f"Watched for {span} % of the flight" if was_watched else "Not watched"
+        parts = (f"{extent}: {', '.join(each.subsystem for each in own)}", reason, remedy)
         lines.append(printable(". ".join(map(sentence, filter(None, parts)))) + ".")
     return lines
 

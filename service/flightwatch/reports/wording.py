@@ -65,7 +65,7 @@ def size_text(alert: Alert) -> str:
     if alert.size is None:
         return ""
     unit, factor, _ = FAMILIAR_UNITS.get(alert.unit or "share", (alert.unit, 1, 0))  # a size is a difference
-    return f"{float(f'{alert.size * factor:.3g}'):g} {unit}"
+    return f"{float(f'{alert.size * factor:.3g}'):g} {unit}".replace(" °", "°")
 
 
 def settings_notes(config: Config) -> list[str]:

@@ -72,8 +72,9 @@ function subsystemName(name) {
   return { imu: "IMU", gps: "GPS" }[name] || sentence(name);
 }
 
+// Backticks mark a command for a terminal.
 function sentence(text) {
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  return (text.charAt(0).toUpperCase() + text.slice(1)).replace(/`(.*?)`/g, "“$1”");
 }
 
 function date(utc) {

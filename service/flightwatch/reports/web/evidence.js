@@ -65,7 +65,7 @@ function signalFigure(alert, axis, rows) {
   const measured = data.slice(1).flat().filter((value) => value !== null);
   const [low, high] = measured.length ? [Math.min(...measured), Math.max(...measured)] : [0, 1];
   const limits = limit === null ? [] : [limit, -limit].filter((value, place) => !place || low < -Math.abs(limit) / 10);
-  if (expected.some((value) => value !== null)) {
+  if (limit === null && expected.some((value) => value !== null)) {
     lines.push({ name: "expected", colour: INK, dashed: true, width: 1.2 });
     data.push(expected);
   }
@@ -90,8 +90,8 @@ function shade(ramp, share) {
 function matrixFigure(title, unit, alert, axis, matrix, ramp) {
   const times = alert.evidence.times_s;
   const rows = matrix.map((cells, row) => ({ cells, name: alert.evidence.channels[row] })).filter(({ cells }) => cells.some((cell) => cell !== null));
-  const peak = largest(matrix.flat().map(Math.abs), 0);
-  if (!peak) return null;
+  if (!matrix.flat().some(Boolean)) return null;
+  const peak = largest(matrix.flat().map(Math.abs), 1); // or a quiet window would look as dark as a fault
   const cells = painter(({ ctx, width, height, x }) => {
     const rowHeight = height / rows.length;
     rows.forEach((row, place) =>

@@ -98,7 +98,7 @@ class FlightPlots {
   panel(panel) {
     const { lines, data } = this.linesOf(panel);
     const { axis, extent } = this;
-    const marks = { under: [this.gapMarks], over: [alertMarks(this.alarms), this.outcomeMarks] };
+    const marks = { under: [this.gapMarks], over: [this.outcomeMarks, alertMarks(this.alarms)] };
     const plot = linePlot({ label: `${panel.title} in ${panel.unit}`, axis, extent, unit: panel.unit, data, lines, ...marks });
     return figure(panel.title, panel.unit, plot, lines);
   }
@@ -134,7 +134,7 @@ class FlightPlots {
       height: 170,
       range: (least, most) => [Math.min(least, 0), most + Math.max(0.3 * (most - least), 1)],
       under: [backdrop, this.gapMarks],
-      over: [alertMarks(this.alarms), this.outcomeMarks, eventMarks],
+      over: [this.outcomeMarks, alertMarks(this.alarms), eventMarks],
     });
     const readHeight = plot.read;
     plot.read = (time) => {
@@ -170,7 +170,7 @@ class FlightPlots {
         });
         ctx.stroke();
       }
-      const places = [[track[0][0], COLOURS[2]], ...this.alarms.map((alarm) => [alarm.raised_s, ALARM]), ...this.outcomes.map((step) => [step.time_s, INK])];
+      const places = [[track[0][0], COLOURS[2]], ...this.outcomes.map((step) => [step.time_s, INK]), ...this.alarms.map((alarm) => [alarm.raised_s, ALARM])];
       for (const [time, colour] of places) {
         const place = plot.placeAt(time);
         ctx.fillStyle = colour;

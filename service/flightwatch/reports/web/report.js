@@ -80,7 +80,7 @@ function flightDetails(flight, details) {
     el(
       ".columns.judged",
       section("Subsystems", "peak score; dashes mark the threshold", el(".tiles", tiles), network.node),
-      section("Alerts", "", el(".alerts", cards)),
+      cards.length && section("Alerts", "", el(".alerts", cards)),
     ),
     whole.length && section("The whole flight", "", el(".card.figures", whole)),
     section("What could not be watched", "", shortfallTable(flight, details)),
