@@ -58,7 +58,7 @@ class Trace:
     """One stream over the whole recording, at most once a hop."""
 
     times_s: "array[float]" = field(default_factory=lambda: array("d"))
-    values: "array[float]" = field(default_factory=lambda: array("d"))
+    values: "array[float]" = field(default_factory=lambda: array("f"))
     """Row after row, each as wide as the stream."""
 
 
@@ -106,6 +106,11 @@ class History:
         return self.airborne_s + self.skipped_s
 
 
+def _new_trace(stream: str) -> Trace:
+    """Single precision is half the memory, and enough for all but a place on the Earth."""
+    return Trace(values=array("d" if stream in ("gps", "position") else "f"))
+
+
 class HistoryRecorder:
     """Fills in a history as the engine runs. It is handed the vehicle's time."""
 
@@ -114,7 +119,7 @@ class HistoryRecorder:
         self._spells: list[tuple[bool, dict[Subsystem, Watch]]] = []
         self._seconds: list[int] = []
         self._traced = [
-            (vehicle.tracks[name], (UNUSED_OUTPUT,) * len(STREAMS[name].channels), Trace()) for name in TRACED
+            (vehicle.tracks[name], (UNUSED_OUTPUT,) * len(STREAMS[name].channels), _new_trace(name)) for name in TRACED
         ]
         self._altimeters, self._heights = (vehicle.tracks["height"], vehicle.tracks["baro"]), Trace()
         self._last_second: tuple[float, float, int] | None = None

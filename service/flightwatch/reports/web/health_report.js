@@ -24,7 +24,8 @@ function flightTable(flights) {
 function vehicleView(flights) {
   const [findings, last, banner] = [standing(flights), flights[flights.length - 1], el(".banner")];
   const notes = [...findings.map(({ message }) => message), ...last.alarms.map((message) => `Alarm in the last flight: ${message}`)];
-  const summary = `${last.vehicle}, after ${counted(flights.length, "flight")}`;
+  const name = /^[0-9a-f]{16,}$/i.test(last.vehicle) ? `Board ${last.vehicle.match(/.{1,8}/g).join(" ")}` : last.vehicle;
+  const summary = `${name}, after ${counted(flights.length, "flight")}`;
   showBanner(banner, { state: notes.length ? "inspect" : "steady", summary, notes });
   return [
     banner,
