@@ -1,5 +1,6 @@
 """Replay many recordings: here, in a pool of processes, or on a Dask cluster. All three run `replay_file`."""
 
+import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -75,6 +76,8 @@ def replay_file(task: Task, progress: Callable[[float], None] | None = None) -> 
         return _failure(task.file, str(error).removeprefix(f"{task.path}: "))
     except Exception as error:  # whatever one file does, the rest of the archive is still wanted
         return _failure(task.file, f"flightwatch failed on it with {error!r}")
+    finally:
+        gc.collect(1)  # an engine has cycles and large buffers, and would wait long for the collector
     if not task.with_plots:
         for result in replays:
             result.evidence, result.history.timeline = {}, []

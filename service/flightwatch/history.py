@@ -119,7 +119,8 @@ class HistoryRecorder:
         self._spells: list[tuple[bool, dict[Subsystem, Watch]]] = []
         self._seconds: list[int] = []
         self._traced = [
-            (vehicle.tracks[name], (UNUSED_OUTPUT,) * len(STREAMS[name].channels), _new_trace(name)) for name in TRACED
+            (vehicle.tracks[name], (UNUSED_OUTPUT,) * len(STREAMS[name].channels), _new_trace(name))
+            for name in TRACED
         ]
         self._altimeters, self._heights = (vehicle.tracks["height"], vehicle.tracks["baro"]), Trace()
         self._last_second: tuple[float, float, int] | None = None
