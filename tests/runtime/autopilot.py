@@ -287,6 +287,8 @@ class Autopilot:
         message = copy.copy(_decoded(frames[kept][index]))
         if name == "HEARTBEAT":
             self._fill_heartbeat(message, uptime_s)
+        elif name == "EXTENDED_SYS_STATE" and self.kind in ("plane", "px4"):
+            message.vtol_state = mav.MAV_VTOL_STATE_UNDEFINED
         elif kept == "SERVO_OUTPUT_RAW":
             message = self._outputs(message, port=int(name == AUX_BANK))
         elif name == "SCALED_IMU2":
@@ -309,7 +311,8 @@ class Autopilot:
 
     def _outputs(self, message, port):
         motors = [getattr(message, f"servo{output}_raw") for output in range(1, 5)]
-        pulses = motors * (port == self.on_aux) if self.kind == "px4" else [0] * 8 * self.on_aux + motors
+        before = [1500, 1500, 1000, 1500] if self.kind == "quadplane" else [0] * 8 * self.on_aux
+        pulses = motors * (port == self.on_aux) if self.kind == "px4" else before + motors
         return mav.MAVLink_servo_output_raw_message(0, port, *[*pulses, *[0] * 16][:16])
 
     def _fill_heartbeat(self, message, uptime_s):

@@ -7,6 +7,7 @@ import contextlib
 import json
 import subprocess
 import sys
+import threading
 import time
 
 from pymavlink.dialects.v20 import ardupilotmega as mav
@@ -16,6 +17,11 @@ from tests.runtime.process import Service, until
 
 NAMESPACE = "/uav1/mavros"
 STICKS_AT_S, ENDS_AT_S, SPEED = 30, 38, 8
+PARAMETERS = {
+    "FRAME_CLASS": 1,
+    "FRAME_TYPE": 1,
+    **{f"SERVO{9 + motor}_FUNCTION": 33 + motor for motor in range(4)},
+}
 
 
 class Ros1:
@@ -47,6 +53,12 @@ class Ros1:
     def subscribe(self, kind, topic, callback):
         self._rospy.Subscriber(topic, kind, callback)
 
+    def hold_parameters(self):
+        from std_msgs.msg import Empty
+
+        self._rospy.set_param(f"{NAMESPACE}/param", PARAMETERS)
+        self.publisher(Empty, f"{NAMESPACE}/param/param_value")
+
     def spin(self):
         pass
 
@@ -59,6 +71,7 @@ class Ros2:
 
         rclpy.init()
         stack.callback(rclpy.shutdown)
+        self._stack = stack
         self._rclpy, self._node = rclpy, rclpy.create_node("vehicle")
         self._qos = QoSProfile(depth=1000, reliability=ReliabilityPolicy.BEST_EFFORT)
         self.Time = lambda sec, nanosec: Time(sec=sec, nanosec=nanosec)
@@ -69,6 +82,17 @@ class Ros2:
 
     def subscribe(self, kind, topic, callback):
         self._node.create_subscription(kind, topic, callback, 100)
+
+    def hold_parameters(self):
+        from rclpy.executors import SingleThreadedExecutor
+        from std_msgs.msg import Empty
+
+        node, executor = self._rclpy.create_node("param", namespace=NAMESPACE), SingleThreadedExecutor()
+        node.declare_parameters("", list(PARAMETERS.items()))
+        node.create_publisher(Empty, f"{NAMESPACE}/param/event", 1)
+        executor.add_node(node)
+        threading.Thread(target=executor.spin, daemon=True).start()
+        self._stack.callback(executor.shutdown)
 
     def spin(self):
         self._rclpy.spin_once(self._node, timeout_sec=0)
@@ -119,6 +143,7 @@ def main(version, state):
             ros.subscribe(
                 StatusText, f"{NAMESPACE}/statustext/send", lambda message: texts.append(message.text)
             )
+        ros.hold_parameters()  # published before the service came
         messages = list(flight(ros))
         kinds = {topic: type(message) for _, topic, message in messages}
         publishers = {topic: ros.publisher(kind, topic) for topic, kind in kinds.items()}
@@ -131,7 +156,10 @@ def main(version, state):
         alarms = until(service.alarms, "an alarm")
         until(lambda: ros.spin() or any(s[2] == alarms[0]["message"] for s in set(statuses)), "diagnostics")
         if version == "ros1":
-            until(lambda: any(alarms[0]["message"].startswith(text) for text in texts), "the pilot's text")
+            until(
+                lambda: any(alarms[0]["message"].partition(":")[0] in text for text in texts),
+                "the pilot's text",
+            )
             ros.restart_master()
         print(json.dumps({"alarms": alarms, "statuses": list(statuses), "texts": texts}))
 

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from flightwatch.config import Config
+from flightwatch.sources.recordings import read_recording
 from tests.runtime.process import PATIENCE_S, flightwatch, is_alarm, isolated
 from tests.runtime.ros_peer import STICKS_AT_S
 
@@ -25,7 +27,8 @@ StatusText = generate_dynamic("mavros_msgs/StatusText", _TEXT)["mavros_msgs/Stat
 """
 
 
-def fly(version, tmp_path, **environment):
+def fly(version, tmp_path, packages, **environment):
+    environment["PYTHONPATH"] = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(packages)]))
     result = subprocess.run(
         [*isolated(), sys.executable, "-m", "tests.runtime.ros_peer", version, tmp_path / "state"],
         env=os.environ | {"ROS_HOME": str(tmp_path), **environment},
@@ -41,6 +44,9 @@ def fly(version, tmp_path, **environment):
     assert ["flightwatch: imu", 1, alarm["message"]] in heard["statuses"]
     replayed = flightwatch("replay", tmp_path / "state" / "recordings", "--json").stdout.splitlines()
     assert next(filter(is_alarm, map(json.loads, replayed)))["message"] == alarm["message"]
+    (recording,) = (tmp_path / "state" / "recordings").iterdir()
+    samples = [sample[1:] for batch in read_recording(recording, Config()) for sample in batch.samples]
+    assert ("output_role", (9, "motor 1")) in samples
     return heard
 
 
@@ -55,7 +61,7 @@ def test_ros1(tmp_path):
     heard = fly(
         "ros1",
         tmp_path,
-        PYTHONPATH=str(packages),
+        packages,
         ROS_IP="127.0.0.1",
         ROS_MASTER_URI="http://127.0.0.1:11311",
     )
@@ -67,7 +73,7 @@ def test_ros2(tmp_path):
     fly(
         "ros2",
         tmp_path,
-        PYTHONPATH=str(ROS2_WHEELS),
+        ROS2_WHEELS,
         LD_LIBRARY_PATH=os.pathsep.join(map(str, [ROS2_LIBRARIES, *ROS2_WHEELS.glob("ros_*.libs")])),
         ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST",
     )

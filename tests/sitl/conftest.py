@@ -24,5 +24,6 @@ def pytest_pyfunc_call(pyfuncitem):
         text=True,
     )
     print(result.stdout, result.stderr)
-    assert result.returncode == 0 and "1 passed" in result.stdout
+    if result.returncode or "1 passed" not in result.stdout:
+        pytest.fail("it failed in its namespace", pytrace=False)
     return True

@@ -76,7 +76,9 @@ def test_a_copter_with_its_motors_on_outputs_9_to_12(tmp_path):
 @needs(PLANE)
 def test_a_quadplane(tmp_path):
     with (
-        ardupilot(PLANE, tmp_path, "quadplane", ["default_params/quadplane.parm"]) as ground,
+        ardupilot(
+            PLANE, tmp_path, "quadplane", ["default_params/quadplane.parm"], {"BATT_MONITOR": 4}
+        ) as ground,
         watching(ground, ARDUPILOT_SOURCE, tmp_path, "VTOL") as service,
     ):
         ground.set_mode(PLANE_GUIDED)

@@ -11,6 +11,7 @@ from flightwatch.runtime.notifier import BENCH_TEST
 from flightwatch.runtime.runner import Runner
 from flightwatch.runtime.source import LiveSource
 
+_AIRFRAMES = {"vtol": "VTOL"}
 _STEADY_S, _PATIENT_S = 3.0, 7.0
 """Of telemetry at its final rates. The second is for a slow stream to show its rate, if one seems to lack."""
 
@@ -61,7 +62,9 @@ def _review_telemetry(source: LiveSource, state: ServiceState, report: BenchRepo
         if "link" not in state.problems:
             report.obstacles.append(f"No telemetry: {source.fix_for({'accel': 0, 'attitude': 0})}")
         return
-    lines.append(f"Vehicle   {', '.join(filter(None, (state.vehicle, status.airframe, status.firmware)))}")
+    lines.append(
+        f"Vehicle   {', '.join(filter(None, (state.vehicle, _AIRFRAMES.get(status.airframe, status.airframe), status.firmware)))}"
+    )
     lines.append(
         f"Link      {link.messages} messages, {link.lost_messages} lost, {link.corrupt_messages} corrupt"
     )

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 
 from flightwatch.errors import SourceError
 from flightwatch.http.state import LinkStats
+from flightwatch.runtime.mavlink.advice import SECOND_BANK_FIX
 from flightwatch.runtime.source import LiveSource, Reading
 from flightwatch.telemetry.clock import LARGEST_STEP_S
 from flightwatch.telemetry.samples import Batch, Sample
@@ -52,7 +53,8 @@ class Playback(LiveSource):
         return LinkStats(messages=self._played)
 
     def fix_for(self, streams: Mapping[str, float]) -> str:
-        return f"record {', '.join(streams)} too, or faster"
+        fix = f"record {', '.join(streams)} too, or faster"
+        return f"{fix}; {SECOND_BANK_FIX}" if "output" in streams else fix
 
     def _paced(self, batches: Iterator[Batch]) -> Iterator[tuple[float, Sample]]:
         """Each sample with the seconds of play that come before it."""

@@ -30,6 +30,7 @@ _DATA_FIXES = {
 }
 _AMPLE_LINE = 24_000
 """Half of it carries all that we ask for."""
+_ENOUGH_OUTPUT_HZ = 3.5
 _TARGETS = ("ATTITUDE_TARGET", "NAV_CONTROLLER_OUTPUT")
 
 
@@ -43,13 +44,14 @@ def advise(
         if (wanted := _carrier(stream, negotiator)) is None:
             continue
         measured_hz = negotiator.measured_hz.get(wanted.message, 0.0)
-        if stream == "output" and negotiator.is_px4 and measured_hz and rate_hz < ENOUGH * measured_hz:
-            fixes[SECOND_BANK_FIX] = []
-        elif (
-            measured_hz >= ENOUGH * wanted.full_hz
-            or (measured_hz and not rate_hz)
-            or (not measured_hz and _waits_for_data(wanted, negotiator))
-        ):
+        if measured_hz:
+            is_unfilled = not rate_hz or measured_hz >= ENOUGH * min(wanted.full_hz, negotiator.limit_hz)
+        else:
+            is_unfilled = _waits_for_data(wanted, negotiator)
+        if stream == "output" and (is_unfilled or rate_hz >= _ENOUGH_OUTPUT_HZ):  # but not the motors'
+            if negotiator.is_px4 and negotiator.measured_hz.get(SECOND_BANK, 0) < _ENOUGH_OUTPUT_HZ:
+                fixes[SECOND_BANK_FIX] = []
+        elif is_unfilled:
             fixes[_data_fix(stream, wanted)] = []
         else:
             rate = f"{wanted.message} comes at {measured_hz:.0f} of {wanted.full_hz:g} Hz"

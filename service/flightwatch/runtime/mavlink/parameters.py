@@ -32,6 +32,10 @@ class ParameterReader:
         if name in self._tries or len(self._answered) < _MOST_NAMES:
             self._answered.add(name)
 
+    def is_awaiting(self, name: str) -> bool:
+        """Its first answer may still come."""
+        return name not in self._answered and self._tries[name] < _QUICK_TRIES
+
     def forget_tries(self) -> None:
         """They did not reach the autopilot."""
         self._tries, self._retry_at = Counter(), {}

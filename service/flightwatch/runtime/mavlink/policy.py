@@ -195,5 +195,11 @@ class TransmitPolicy:
         may_wait = not self.armed and now_s - self._planned_at < _PARAMETERS_FIRST_S
         if may_ask and is_tight and may_wait and self._reader.has_unasked:
             return  # the rates would leave no room for the parameters
+        if (
+            may_ask
+            and not (autopilot.is_px4 or negotiator.unanswered)
+            and self._reader.is_awaiting(_LOOP_RATE)
+        ):
+            return
         if request := negotiator.next_request(now_s, may_ask):
             self._sender.request(autopilot.sender, request)

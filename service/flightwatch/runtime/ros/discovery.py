@@ -9,6 +9,9 @@ from flightwatch.sources.ros.translate import assign_topics
 
 DIAGNOSTICS = "/diagnostics"
 _TO_PILOT = "/statustext/send"
+_PARAMETER_TOPICS = ("/param/param_value", "/param/event")
+_PARAMETER_ROUNDS = (2, 20, 50)
+"""Again later, since mavros may be fetching them while we subscribe."""
 _EAGER_S, _AT_EASE_S, _EAGER_ROUNDS = 0.25, 2.0, 40
 
 
@@ -18,6 +21,8 @@ class TopicDiscovery:
         self.rivals: list[str] = []
         """Other vehicles in the graph, if the user named none."""
         self.own_topics: frozenset[str] = frozenset()
+        self.parameters: dict[str, float] = {}
+        """The autopilot's, from mavros, which may have published them long before we came."""
         self.trouble = ""
         self.send_blocker = "--passive sends nothing" if passive else "mavros has not been found"
         self.diagnostics: Any = None
@@ -40,6 +45,8 @@ class TopicDiscovery:
                 topics = self._graph.topics()
                 quiet_rounds, known = quiet_rounds + 1 if topics == known else 0, topics
                 self._connect(topics)
+                if quiet_rounds in _PARAMETER_ROUNDS:
+                    self._read_parameters()
             except Exception as error:  # if this thread ended, no topic would ever be found again
                 self.trouble = str(error)
             if self._done.wait(_EAGER_S if quiet_rounds < _EAGER_ROUNDS or not self.vehicle else _AT_EASE_S):
@@ -74,6 +81,11 @@ class TopicDiscovery:
                     [topic for topic in topics if topic.endswith(_TO_PILOT)], own, len(vehicles) == 1
                 )
         self.trouble = trouble
+
+    def _read_parameters(self) -> None:
+        for topic in self.own_topics:
+            if topic.endswith(_PARAMETER_TOPICS):
+                self.parameters = self._graph.parameters(topic.rpartition("/")[0])
 
     def _find_pilot(self, candidates: list[str], own: list[str], alone: bool) -> None:
         """The mavros that publishes the vehicle's topics, or the only one there is."""

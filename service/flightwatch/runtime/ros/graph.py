@@ -16,7 +16,7 @@ Received = tuple[float, str, Any]
 
 
 class Graph(ABC):
-    """One thread calls `topics`, `subscribe` and `advertise`, which can block. Another calls the rest."""
+    """One thread calls `topics`, `subscribe`, `advertise` and `parameters`, which can block."""
 
     dropped = 0
 
@@ -31,6 +31,10 @@ class Graph(ABC):
     @abstractmethod
     def advertise(self, topic: str, message_class: type) -> Any:
         """Something with a `publish` that does not block."""
+
+    @abstractmethod
+    def parameters(self, node: str) -> dict[str, float]:
+        """The numbers among a node's parameters. Empty if it does not answer."""
 
     @abstractmethod
     def take(self) -> list[Received]:

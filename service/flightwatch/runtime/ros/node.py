@@ -4,6 +4,7 @@ import json
 import time
 from collections import deque
 from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any
 
 from flightwatch.config import Config
@@ -20,6 +21,7 @@ from flightwatch.telemetry.samples import Batch, Sample
 
 _MOST_MESSAGES = 200
 _DIAGNOSTICS_S = 0.8
+_PARAMETER_TOPIC = f"/{NAME}/mavros/param/param_value"
 
 
 class RosNode(LiveSource):
@@ -30,6 +32,7 @@ class RosNode(LiveSource):
         self._vehicle, self._translator = "", RosTranslator(config)
         self._unread: deque[Received] = deque()
         self._facts = LastingFacts()
+        self._parameters: dict[str, float] = {}
         self._records = b""
         self._messages = 0
         self._published_at, self._published_revision = 0.0, 0
@@ -44,11 +47,8 @@ class RosNode(LiveSource):
             if not self._unread:
                 return None
         if self._vehicle != self._discovery.vehicle:
-            self._vehicle, self._translator, self._facts = (
-                self._discovery.vehicle,
-                RosTranslator(self._config),
-                LastingFacts(),
-            )
+            self._vehicle, self._translator = self._discovery.vehicle, RosTranslator(self._config)
+            self._facts, self._parameters = LastingFacts(), {}
         received_at = self._unread[0][0]
         samples: list[Sample] = []
         for _ in range(min(len(self._unread), _MOST_MESSAGES)):
@@ -56,6 +56,9 @@ class RosNode(LiveSource):
             if topic in self._discovery.own_topics and not _is_our_own(topic, message):
                 self._messages += 1
                 samples += self._translator.translate(topic, message, arrived_at)
+        if samples and self._parameters is not self._discovery.parameters:
+            self._parameters = self._discovery.parameters
+            samples += self._translate_parameters()
         self._facts.note(samples)
         batch = Batch(self._vehicle, samples)
         if samples:
@@ -101,6 +104,14 @@ class RosNode(LiveSource):
     def close(self) -> None:
         self._discovery.close()
         self._graph.close()
+
+    def _translate_parameters(self) -> list[Sample]:
+        """As if mavros published them now."""
+        samples = []
+        for name, value in self._parameters.items():
+            message = SimpleNamespace(param_id=name, value=SimpleNamespace(integer=0, real=value))
+            samples += self._translator.translate(_PARAMETER_TOPIC, message)
+        return samples
 
     def _publish_diagnostics(self, state: ServiceState) -> None:
         array, status, pair = (

@@ -51,6 +51,10 @@ class Ros1Graph(Graph):
         self._published[topic] = message_class._type
         return self._rospy.Publisher(topic, message_class, queue_size=10)
 
+    def parameters(self, node: str) -> dict[str, float]:
+        found = self._rospy.get_param(node, {})
+        return {name: value for name, value in found.items() if isinstance(value, int | float)}
+
     def take(self) -> list[Received]:
         return [self._queue.popleft() for _ in range(len(self._queue))]
 

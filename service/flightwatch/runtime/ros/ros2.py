@@ -15,6 +15,7 @@ from flightwatch.runtime.ros.graph import (
     message_class,
 )
 
+_ANSWER_S = 1.5
 _REMEDY = (
     "source /opt/ros/DISTRO/setup.bash, and install flightwatch with ROS's own Python"
     " in an environment made by `python3 -m venv --system-site-packages`"
@@ -30,8 +31,7 @@ class Ros2Graph(Graph):
         self._subscriptions: dict[str, Any] = {}
         try:
             rclpy.init(args=[], signal_handler_options=rclpy.SignalHandlerOptions.NO)
-            name = f"{NODE_NAME}_{os.getpid()}"
-            self._node = rclpy.create_node(name, enable_rosout=False, start_parameter_services=False)
+            self._node = self._create_node("")
         except RuntimeError as error:
             raise SourceError(f"cannot join the ROS 2 graph: {error}") from error
 
@@ -47,6 +47,35 @@ class Ros2Graph(Graph):
 
     def advertise(self, topic: str, message_class: type) -> Any:
         return self._node.create_publisher(message_class, topic, 10)
+
+    def parameters(self, node: str) -> dict[str, float]:
+        """Through a node of its own, since spinning ours would take its messages."""
+        from rcl_interfaces.msg import ParameterType
+        from rcl_interfaces.srv import GetParameters, ListParameters
+        from rclpy.executors import SingleThreadedExecutor
+
+        asker = self._create_node("_parameters")
+        executor = SingleThreadedExecutor()
+
+        def call(service: Any, name: str, **fields: Any) -> Any:
+            client = asker.create_client(service, f"{node}/{name}")
+            if not client.wait_for_service(_ANSWER_S):
+                return None
+            answer = client.call_async(service.Request(**fields))
+            self._rclpy.spin_until_future_complete(asker, answer, executor, _ANSWER_S)
+            return answer.result()
+
+        try:
+            listed = call(ListParameters, "list_parameters")
+            found = listed and call(GetParameters, "get_parameters", names=listed.result.names)
+        finally:
+            executor.shutdown()
+            asker.destroy_node()
+        return {
+            name: value.integer_value or value.double_value
+            for name, value in (zip(listed.result.names, found.values, strict=False) if found else ())
+            if value.type in (ParameterType.PARAMETER_INTEGER, ParameterType.PARAMETER_DOUBLE)
+        }
 
     def take(self) -> list[Received]:
         """As an executor takes them, but all at once: it would rebuild its wait set for every message."""
@@ -70,3 +99,7 @@ class Ros2Graph(Graph):
     def close(self) -> None:
         self._node.destroy_node()
         self._rclpy.try_shutdown()
+
+    def _create_node(self, suffix: str) -> Any:
+        name = f"{NODE_NAME}_{os.getpid()}{suffix}"
+        return self._rclpy.create_node(name, enable_rosout=False, start_parameter_services=False)
