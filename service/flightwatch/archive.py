@@ -34,6 +34,7 @@ class Task:
     manifest: Manifest
     config: Config
     with_plots: bool
+    with_vitals: bool = False
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,14 @@ def plan(
 
 def replay_file(task: Task, progress: Callable[[float], None] | None = None) -> FileResult:
     try:
-        replays = replay(task.path, _bundle_for(task), task.config, progress, keep_traces=task.with_plots)
+        replays = replay(
+            task.path,
+            _bundle_for(task),
+            task.config,
+            progress,
+            keep_traces=task.with_plots,
+            with_vitals=task.with_vitals,
+        )
     except FlightwatchError as error:
         return _failure(task.file, str(error).removeprefix(f"{task.path}: "))
     except Exception as error:  # whatever one file does, the rest of the archive is still wanted

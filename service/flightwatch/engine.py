@@ -2,15 +2,17 @@
 
 import math
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import Any
 
 from flightwatch.alerts.alert import Alert, AlertEvent
+from flightwatch.alerts.catalogue import CATALOGUE
 from flightwatch.alerts.manager import AlertManager, OpenFault
 from flightwatch.alerts.review import Reviewer
 from flightwatch.config import Config
 from flightwatch.decision.status import Status
+from flightwatch.decision.symptom import Symptom
 from flightwatch.decision.watcher import References, Watcher
 from flightwatch.history import OUTCOME, History, HistoryRecorder
 from flightwatch.inference.bundle import Bundle
@@ -22,6 +24,9 @@ from flightwatch.telemetry.clock import LARGEST_STEP_S, Clock
 from flightwatch.telemetry.samples import Sample
 from flightwatch.telemetry.streams import Subsystem
 from flightwatch.telemetry.tracks import GRID_RATE_HZ, Track
+from flightwatch.vehicle.health.meter import VitalsMeter
+from flightwatch.vehicle.health.normal import Normal, normal_from_profile
+from flightwatch.vehicle.health.part import FlightPart
 from flightwatch.vehicle.vehicle import Vehicle
 
 LINK_TIMEOUT_S = 3.0
@@ -36,9 +41,16 @@ _SAME_FLIGHT_S = 5.0
 
 class Engine:
     def __init__(
-        self, bundle: Bundle, config: Config, vehicle: str, run_id: str, history: History | None = None
+        self,
+        bundle: Bundle,
+        config: Config,
+        vehicle: str,
+        run_id: str,
+        history: History | None = None,
+        *,
+        with_vitals: bool = True,
     ) -> None:
-        self.vehicle = vehicle
+        self.vehicle, self.given_name = vehicle, config.vehicle
         self.history = history
         self._clock, self._ring, self._vehicle = Clock(), Ring(), Vehicle(config.facts)
         self._recorder = None if history is None else HistoryRecorder(history, self._vehicle, self._clock)
@@ -59,11 +71,31 @@ class Engine:
         self._ticked: tuple[float | None, float] = (None, math.inf)
         """The vehicle's time, and the runner's when that last moved."""
         self._link_alert: Alert | None = None
+        self._with_vitals, self._resumed_at = with_vitals, math.inf
+        self._meter: VitalsMeter | None = None
+        self._flights: list[FlightPart] = []
+        self._normal = Normal()
+        self._trained_profile = self._profile = bundle.manifest.airframe_profile
+        self._hears_autopilot = "autopilot" not in config.muted
 
     @property
     def hop_end(self) -> float:
         """The vehicle's time before which no sample can change an alert."""
         return self._hop_end
+
+    @property
+    def board_id(self) -> str:
+        return self._vehicle.board_id
+
+    @property
+    def flown_s(self) -> float | None:
+        """How long the present flight has lasted, or None on the ground."""
+        return self._meter and self._meter.airborne_s
+
+    @property
+    def is_on_ground(self) -> bool:
+        """For long enough to be sure."""
+        return not self._vehicle.phase.airborne and self._hop_end - self._resumed_at > _SAME_FLIGHT_S
 
     def feed(self, samples: Iterable[Sample]) -> list[AlertEvent]:
         self._take(samples)
@@ -98,12 +130,51 @@ class Engine:
 
     def open_faults(self) -> list[OpenFault]:
         """What another engine needs to take over the open alarms."""
+        if not self._alerts.incidents:
+            return []
         return self._alerts.open_faults(self._watcher.references(only_raised=True))
 
     def reopen(self, faults: Iterable[OpenFault]) -> None:
-        """Takes over open alarms, before the flight in which they are to be judged."""
+        """Takes over open alarms."""
         for fault in faults:
             self._alerts.reopen(fault)
+        references = self._frozen_references()
+        if references and self._vehicle.phase.airborne:  # it has begun to learn the fault as normal
+            self._events += self._alerts.end_flight(self._hop_end, {})
+            self._watcher.start(references)
+
+    def close_alarms(self, ids: Collection[str]) -> list[AlertEvent]:
+        return self._alerts.close_alarms(self._clock.now or 0.0, ids)
+
+    def remember(self, normal: Normal, *, is_as_trained: bool = True) -> None:
+        """Takes the vehicle's history. The bundle's profile fills in for it, until the vehicle is changed."""
+        self._normal = self._vehicle.normal = normal
+        self._profile = self._trained_profile if is_as_trained else {}
+
+    def take_flights(self) -> list[FlightPart]:
+        """Those that have ended, or broken off, since this was last asked."""
+        flights, self._flights = self._flights, []
+        return flights
+
+    def flight_so_far(self) -> FlightPart | None:
+        if self._meter is None:
+            return None
+        part = self._meter.so_far()
+        return replace(part, alarms=part.alarms | self._open_alarms(left_open_too=True))
+
+    def failures_at_rest(self) -> list[str] | None:
+        """What is wrong on the ground, in a few words each. None if the vehicle was never seen at rest."""
+        raised = [each for each in self._watcher.stirring() if each.is_raised]
+        failures = [
+            CATALOGUE[each.fault].message(each.part).partition(":")[0]
+            for each in ([] if self._vehicle.phase.airborne else raised)
+            if not each.fault.endswith("_unhealthy")
+        ]
+        if self._hears_autopilot:
+            watches = self._watcher.coverage.watches
+            unhealthy = [name for name in self._vehicle.unhealthy if watches[name].state != "muted"]  # type: ignore[index]
+            failures += [f"Autopilot calls {name} unhealthy" for name in unhealthy]
+        return failures if failures or self._watcher.has_judged("gravity_at_rest") else None
 
     def status(self) -> Status:
         vehicle, clock, watcher, now = self._vehicle, self._clock, self._watcher, self._clock.now or 0.0
@@ -167,10 +238,10 @@ class Engine:
             return
         time, before = jump.samples[0][0], self._clock.now or 0.0
         if jump.new_segment:
-            if self._vehicle.phase.airborne:
-                if time > before:
-                    self._before_gap = (time, self._watcher.references(only_raised=False))
-                self._land(before)
+            if self._vehicle.phase.airborne and time > before:
+                self._before_gap = (time, self._watcher.references(only_raised=False))
+            self._land(before)
+            self._resumed_at, self._vehicle.has_flown = time, False
             self._vehicle.phase.reset()
             self._clock.start_segment(time)
             for track in self._vehicle.tracks.by_name.values():
@@ -238,6 +309,10 @@ class Engine:
         if is_second or phase.airborne != was_airborne or vehicle.regime != regime:
             watcher.survey(end)
         stirring = watcher.judge(end)
+        if self._meter is not None:
+            self._meter.add_hop(end)
+        elif stirring and not phase.airborne:
+            stirring = self._news_on_ground(stirring)
         if self._grid is not None:
             self._grid.add_hop(self._clock.reported(end), ring, phase.airborne)
         ring.advance()
@@ -252,6 +327,12 @@ class Engine:
 
     def _close_second(self, now: float) -> None:
         watcher = self._watcher
+        if self._meter is not None:
+            self._meter.add_second(now)
+            self._meter.alarms |= self._open_alarms(left_open_too=False)
+        if self._profile:
+            own, trained = self._normal, normal_from_profile(self._profile, self._vehicle)
+            self._vehicle.normal = Normal(own.motors or trained.motors, own.vibration or trained.vibration)
         if self._recorder is None and not self._alerts.incidents:
             return
         if self.history is not None:
@@ -260,20 +341,54 @@ class Engine:
         if self._vehicle.phase.is_flying and self._alerts.incidents:
             watched = {name: score for name, score in peaks.items() if watches[name].state == "watched"}
             self._events += self._alerts.prove(now, watched)
+        elif self._alerts.incidents and not self._vehicle.phase.airborne:
+            checked = self._left_open(judged_now=True) - self._left_open(judged_now=False)
+            self._events += self._alerts.prove(now, {name: peaks[name] for name in checked & peaks.keys()})
         if self._recorder is not None:
             self._recorder.add_second(now, peaks, watches, watcher.window.score)
 
     def _take_off(self, now: float) -> None:
+        self._events += self._alerts.end_flight(now, {})  # taking off is no evidence of health either
         self._alerts.flight += 1
+        self._vehicle.has_flown = True
         self._ring.clear()
         resumed_at, references = self._before_gap
         references = dict(references) if 0 <= now - resumed_at < _SAME_FLIGHT_S else {}
-        for incident in self._alerts.incidents:
-            references |= incident.references
-        self._watcher.start(references)
+        self._watcher.start(references | self._frozen_references())
+        if self._with_vitals:
+            self._meter = VitalsMeter(
+                self._vehicle, self._clock, now, now - self._resumed_at < _SAME_FLIGHT_S
+            )
         if self._recorder is not None:
             self._recorder.take_off(now)
 
+    def _frozen_references(self) -> References:
+        return {key: state for each in self._alerts.incidents for key, state in each.references.items()}
+
+    def _news_on_ground(self, stirring: list[Symptom]) -> list[Symptom]:
+        """Only a flight closes an alarm that is left from one, so nothing on the ground may take it over."""
+        left = self._left_open(judged_now=False)
+        return [each for each in stirring if each.signature.subsystem not in left]
+
+    def _left_open(self, *, judged_now: bool) -> set[Subsystem]:
+        """The subsystems of earlier alarms, by whether the rule that raised them has readings now."""
+        return {
+            each.alert.subsystem
+            for each in self._alerts.incidents
+            if each.cause is None and self._watcher.has_judged(each.alert.raised_by) == judged_now
+        }
+
+    def _open_alarms(self, *, left_open_too: bool) -> dict[str, tuple[Subsystem, str]]:
+        return {
+            each.alert.id: (each.alert.subsystem, each.alert.message)
+            for each in self._alerts.incidents
+            if each.alert.is_alarm and (left_open_too or each.cause is not None)
+        }
+
     def _land(self, now: float) -> None:
+        """Also at a long gap or a reboot, in the air or not."""
+        if part := self.flight_so_far():
+            self._flights.append(part)
+        self._meter = None
         self._events += self._alerts.end_flight(now, self._watcher.references(only_raised=True))
         self._watcher.start({})

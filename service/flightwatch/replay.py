@@ -13,6 +13,7 @@ from flightwatch.history import History
 from flightwatch.inference.bundle import Bundle
 from flightwatch.sources.recordings import read_recording
 from flightwatch.telemetry.samples import Batch
+from flightwatch.vehicle.health.part import FlightPart
 
 
 @dataclass
@@ -27,6 +28,8 @@ class Replay:
     """In their final state, in the order they were raised."""
     evidence: dict[str, Evidence] = field(default_factory=dict)
     """By alert id."""
+    flights: list[FlightPart] = field(default_factory=list)
+    """With their vitals, if those were asked for."""
 
 
 def replay(
@@ -36,8 +39,10 @@ def replay(
     progress: Callable[[float], None] | None = None,
     *,
     keep_traces: bool = False,
+    with_vitals: bool = False,
 ) -> list[Replay]:
-    return replay_batches(read_recording(path, config, progress), bundle, config, keep_traces=keep_traces)
+    batches = read_recording(path, config, progress)
+    return replay_batches(batches, bundle, config, keep_traces=keep_traces, with_vitals=with_vitals)
 
 
 def replay_batches(
@@ -47,6 +52,7 @@ def replay_batches(
     *,
     keep_grid: bool = False,
     keep_traces: bool = False,
+    with_vitals: bool = False,
 ) -> list[Replay]:
     """With `keep_grid`, each history also holds every row of the grid, which training needs."""
     engines: dict[str, Engine] = {}
@@ -59,7 +65,9 @@ def replay_batches(
             if config.vehicle and engines:
                 name = f"{config.vehicle} ({batch.vehicle})"
             history = History(keep_grid=keep_grid, keep_traces=keep_traces)
-            engines[batch.vehicle] = Engine(bundle, config, name, _run_id(batch), history)
+            engines[batch.vehicle] = Engine(
+                bundle, config, name, _run_id(batch), history, with_vitals=with_vitals
+            )
             events[batch.vehicle] = []
         events[batch.vehicle] += engines[batch.vehicle].feed(batch.samples)
     return [_conclude(engine, events[vehicle]) for vehicle, engine in engines.items()]
@@ -73,6 +81,7 @@ def _run_id(first: Batch) -> str:
 def _conclude(engine: Engine, events: list[AlertEvent]) -> Replay:
     assert engine.history is not None
     result = Replay(engine.vehicle, engine.status(), engine.history)
+    result.flights = [part for part in (*engine.take_flights(), engine.flight_so_far()) if part]
     final: dict[str, Alert] = {}
     for event in events + engine.finish():
         final[event.alert.id] = event.alert

@@ -9,6 +9,7 @@ from flightwatch.telemetry.streams import Subsystem
 UNCLASSIFIED = "anomaly"
 """The kind of a sensor's fault until WTDAN has named it."""
 LAND_NOW, LAND_SOON, INSPECT = "land now", "land soon", "inspect before the next flight"
+STAY_DOWN = "do not take off"
 _DISTRUST: dict[Subsystem, str] = {
     "compass": "do not trust the heading",
     "barometer": "do not trust the height",
@@ -84,6 +85,16 @@ CATALOGUE: dict[str, Entry] = {
     "descent": Entry("hard_landing", "slow the descent", "hard landing ahead", "it sinks too fast this near the ground"),
     "hard_landing": Entry("hard_landing", INSPECT, "hard landing", "it met the ground too fast", leaves_a_mark=True),
     "impact": Entry("impact", INSPECT, "impact", "the vehicle has hit something", "critical", leaves_a_mark=True),
+    "motor_history": Entry("thrust_loss", LAND_SOON, "{part} is weak", "the motors share the load otherwise than on earlier flights"),
+    "vibration_history": Entry("vibration", LAND_SOON, "vibration is high", "it is far above earlier flights, so a propeller may be damaged"),
+    "accel_at_rest": Entry("bias", STAY_DOWN, "accelerometer reads wrong", "gravity has the wrong size"),
+    "gyro_at_rest": Entry("bias", STAY_DOWN, "gyro reads wrong", "it turns while the vehicle stands still"),
+    "imus_at_rest": Entry("bias", STAY_DOWN, "the two IMUs disagree", "one of them reads wrong at rest"),
+    "field_disturbed": Entry("bias", "move away from steel", "magnetic field is disturbed", "it is outside the Earth's range here", "info"),
+    "field_at_rest": Entry("bias", STAY_DOWN, "compass reads wrong", "the field is far from any on Earth; if it stands on steel, move it"),
+    "pressure_at_rest": Entry("bias", STAY_DOWN, "barometer reads wrong", "no air on the ground has this pressure"),
+    **{f"{name}_unhealthy": Entry("unhealthy", INSPECT, "{part} is unhealthy", "the autopilot says so", "info")
+       for name in ("imu", "compass", "barometer")},
     **_of_any_sensor("imu", "imu"),
     **_of_any_sensor("compass", "compass"),
     **_of_any_sensor("barometer", "baro"),

@@ -1,7 +1,7 @@
 """An alert's life: symptoms open it and make it worse, and evidence of health closes it."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -121,6 +121,13 @@ class AlertManager:
     def reopen(self, fault: OpenFault) -> None:
         if fault.fault in SIGNATURES:
             self.incidents.append(_Incident(**vars(fault), peak=fault.alert.score))
+
+    def close_alarms(self, now: float, ids: Collection[str]) -> list[AlertEvent]:
+        """As after a repair. A fault that is still there is raised anew."""
+        closing = [each for each in self.incidents if each.alert.id in ids]
+        for incident in closing:
+            incident.effects += incident.own
+        return [self._close(incident, now) for incident in closing]
 
     def new_alert(self, now: float, **fields: Any) -> Alert:
         self._raised += 1

@@ -33,6 +33,12 @@ COMMIT;
 """
 # A record is one line that carries its own checksum, so it can be found in a file that SQLite gives up on.
 _RECORD = re.compile(rb'\{"crc32":"([0-9a-f]{8})","entry":([ -~]+?)\}\n')
+_SCAN_BYTES, _LONGEST_RECORD = 1 << 19, 1 << 16
+_BATCH = 200
+_KEEP_THE_NEWER = """
+REPLACE INTO alerts SELECT ?, ?, ?, ?, ?, ?, ?
+WHERE NOT EXISTS (SELECT 1 FROM alerts WHERE id = ? AND revision >= ?)
+"""
 
 
 class StoreError(FlightwatchError):
@@ -112,11 +118,7 @@ class AlertStore:
             self._writer = None
 
     def save(self, entries: Iterable[Entry]) -> None:
-        rows = [
-            (e.alert.id, e.number, e.revision, e.active, e.alert.severity, e.alert.subsystem, _encode(e))
-            for e in entries
-        ]
-        self._write("REPLACE INTO alerts VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        self._write("REPLACE INTO alerts VALUES (?, ?, ?, ?, ?, ?, ?)", list(map(_row, entries)))
 
     def save_evidence(self, alert_id: str, evidence: Evidence) -> None:
         compressed = zlib.compress(json.dumps(vars(evidence)).encode(), 1)
@@ -164,23 +166,40 @@ class AlertStore:
         damaged = AlertStore(next(name for name in names if not name.exists()))
         rebuilt = AlertStore(self.path.with_name(f"{self.path.name}.new"))
         with self._explained(), closing(rebuilt):
-            remains = b"".join(file.read_bytes() for file in self._files())
-            found = sorted(filter(None, map(_decode, _RECORD.finditer(remains))), key=lambda e: e.revision)
-            latest = {entry.alert.id: entry for entry in found}
             # The old file stays in place until the new one is whole, in case the disk fills up on the way.
             for leftover in rebuilt._files():
                 leftover.unlink()
             rebuilt.open()
-            rebuilt.save(latest.values())
-            for alert_id in latest:
-                with suppress(StoreError):
-                    if evidence := self.evidence(alert_id):
-                        rebuilt.save_evidence(alert_id, evidence)
+            for file in self._files():
+                for entries in _scan(file):
+                    rebuilt._write(
+                        _KEEP_THE_NEWER, [(*_row(entry), entry.alert.id, entry.revision) for entry in entries]
+                    )
+            rescued = self._copy_evidence(rebuilt)
             rebuilt.close()
             self._move_to(damaged)
             rebuilt._move_to(self)
         self.open()
-        return damaged.path, len(latest)
+        return damaged.path, rescued
+
+    def _copy_evidence(self, rebuilt: "AlertStore") -> int:
+        """That of each of its alerts, where it is whole. Returns how many alerts it has."""
+        last, alerts = "", 0
+        while ids := rebuilt._read(f"SELECT id FROM alerts WHERE id > ? ORDER BY id LIMIT {_BATCH}", last):
+            last, alerts, rows = ids[-1][0], alerts + len(ids), []
+            with suppress(sqlite3.Error), closing(sqlite3.connect(self._uri("mode=ro"), uri=True)) as old:
+                for row in ids:
+                    with suppress(sqlite3.Error, zlib.error, ValueError, TypeError):
+                        (blob,) = old.execute(
+                            "SELECT compressed_json FROM evidence WHERE id = ?", row
+                        ).fetchone()
+                        zlib.decompress(blob)  # which has a checksum
+                        rows.append((*row, blob))
+            rebuilt._write("REPLACE INTO evidence VALUES (?, ?)", rows)
+        return alerts
+
+    def _uri(self, mode: str) -> str:
+        return f"{self.path.absolute().as_uri()}?{mode}"
 
     def _files(self) -> list[Path]:
         return [file for suffix in ("", "-wal", "-shm") if (file := Path(f"{self.path}{suffix}")).exists()]
@@ -210,8 +229,7 @@ class AlertStore:
 
     def _read(self, query: str, *values: Any) -> list[Any]:
         def read(mode: str) -> list[Any]:
-            uri = f"{self.path.absolute().as_uri()}?{mode}"
-            with closing(sqlite3.connect(uri, uri=True, timeout=0.2)) as connection:
+            with closing(sqlite3.connect(self._uri(mode), uri=True, timeout=0.2)) as connection:
                 self._check_version(connection)
                 return connection.execute(query, values).fetchall()
 
@@ -232,11 +250,39 @@ class AlertStore:
         except OSError as error:
             raise StoreError(f"{error.filename or self.path}: {error.strerror}") from error
         except (sqlite3.Error, zlib.error, ValueError, TypeError) as error:
-            # SQLite reports a garbled schema in the class that it uses for trouble with the disk.
-            garbled = re.search("no such|no column|values were supplied|unsupported file", str(error))
-            if isinstance(error, sqlite3.OperationalError) and not garbled:
+            if not is_damage(error):
                 raise StoreError(f"{self.path}: {error}") from error
             raise DamagedStoreError(f"{self.path} is damaged: {error}") from error
+
+
+def is_damage(error: Exception) -> bool:
+    """SQLite reports a garbled schema in the class that it uses for trouble with the disk."""
+    garbled = re.search(
+        "no such|no column|values were supplied|unsupported file|Could not decode", str(error)
+    )
+    return bool(garbled) or not isinstance(error, sqlite3.OperationalError)
+
+
+def _scan(file: Path) -> Iterator[list[Entry]]:
+    """Every whole record in a file, a piece at a time. One near the end of a piece may come twice."""
+    with file.open("rb") as remains:
+        text = b""
+        while piece := remains.read(_SCAN_BYTES):
+            text = text[-_LONGEST_RECORD:] + piece
+            yield list(filter(None, map(_decode, _RECORD.finditer(text))))
+
+
+def _row(entry: Entry) -> tuple[Any, ...]:
+    alert = entry.alert
+    return (
+        alert.id,
+        entry.number,
+        entry.revision,
+        entry.active,
+        alert.severity,
+        alert.subsystem,
+        _encode(entry),
+    )
 
 
 def _encode(entry: Entry) -> bytes:

@@ -12,7 +12,7 @@ import click
 from flightwatch import __version__
 from flightwatch.errors import FlightwatchError
 
-COMMANDS = ("demo", "replay", "inspect", "run", "check", "train", "evaluate")
+COMMANDS = ("demo", "replay", "health", "repair", "inspect", "run", "check", "train", "evaluate")
 
 
 class LazyCommands(click.Group):

@@ -71,7 +71,7 @@ def command(
     steps = plan(paths, model, config, with_plots=report is not None, on_skip=skipped.__setitem__)
     counts: Counter[str] = Counter()
     with _reporting(report, config, len(steps)) as writer:
-        for result in _results(steps, jobs, dask):
+        for result in results_of(steps, jobs, dask):
             counts[table.file_word(result)] += 1
             if result.error:
                 click.echo(f"flightwatch: {table.printable(result.error)}", err=True)
@@ -109,7 +109,7 @@ def _reporting(path: Path | None, config: "Config", recordings: int) -> Iterator
                 click.echo(printable(f"flightwatch: no report was written to {path}{stale}"), err=True)
 
 
-def _results(
+def results_of(
     steps: Sequence["Task | FileResult"], jobs: int | None, dask: str | None
 ) -> Iterator["FileResult"]:
     from flightwatch.archive import Task, in_processes, on_cluster, replay_file

@@ -75,6 +75,17 @@ _TABLE: dict[str, tuple[Subsystem, Certainty, str]] = {
     "compass_stuck": ("compass", _C.CERTAIN, "gyro"),
     "baro_stuck": ("barometer", _C.CERTAIN, "false_climb gps_height"),
     "airspeed_stuck": ("airspeed", _C.CERTAIN, f"engine {_SURFACES}"),
+    "motor_history": ("propulsion", _C.VAGUE, "vibration battery"),
+    "vibration_history": ("airframe", _C.VAGUE, "accel gyro imus false_climb imu_spikes"),
+    "accel_at_rest": ("imu", _C.SPECIFIC, ""),
+    "gyro_at_rest": ("imu", _C.SPECIFIC, ""),
+    "imus_at_rest": ("imu", _C.LIKELY, ""),
+    "field_disturbed": ("compass", _C.UNEXPLAINED, ""),
+    "field_at_rest": ("compass", _C.SPECIFIC, ""),
+    "pressure_at_rest": ("barometer", _C.SPECIFIC, ""),
+    "imu_unhealthy": ("imu", _C.VAGUE, ""),
+    "compass_unhealthy": ("compass", _C.VAGUE, ""),
+    "barometer_unhealthy": ("barometer", _C.VAGUE, ""),
     "imu_spike": ("imu", _C.UNEXPLAINED, ""),
     "imu_spikes": ("imu", _C.VAGUE, ""),
     "compass_spike": ("compass", _C.UNEXPLAINED, ""),
@@ -88,7 +99,7 @@ SIGNATURES = {name: Signature(row[0], row[1], frozenset(row[2].split())) for nam
 def explains(cause: str, effect: str) -> bool:
     """Whether the one fault would set off the evidence of the other."""
     of_cause, of_effect = SIGNATURES[cause], SIGNATURES[effect]
-    if effect in of_cause.also_moves or of_cause.subsystem == of_effect.subsystem:
+    if effect.removesuffix("_history") in of_cause.also_moves or of_cause.subsystem == of_effect.subsystem:
         return True
     if "custom" in (of_cause.subsystem, of_effect.subsystem):
         return False

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from flightwatch.config import Config
 from flightwatch.decision.coverage import CoverageMonitor
+from flightwatch.decision.health_rules import GROUND_RULES, HEALTH_BIT_RULES, HISTORY_RULES
 from flightwatch.decision.lane import Lane
 from flightwatch.decision.monitor import Monitor
 from flightwatch.decision.rule import Rule
@@ -31,7 +32,8 @@ class Watcher:
         self._thresholds = bundle.manifest.thresholds
         self.window = WindowEvidence(vehicle, ring, bundle, config)
         muted = config.muted | ({"innovation"} if "autopilot" in config.muted else set())
-        self.coverage = CoverageMonitor(vehicle, RULES, muted, self.window.custom_channels)
+        rules = (*RULES, *HISTORY_RULES, *GROUND_RULES, *(() if "autopilot" in muted else HEALTH_BIT_RULES))
+        self.coverage = CoverageMonitor(vehicle, rules, muted, self.window.custom_channels)
         self.start({})
         self.survey(0.0)
 
@@ -61,10 +63,13 @@ class Watcher:
         suspected = set() if "autopilot" in self._config.muted else set(vehicle.unhealthy)
         if 0 <= now - vehicle.imu_changed_at < _IMU_CHANGE_S and "autopilot" not in self._config.muted:
             suspected.add("imu")
-        if (runnable, situation, vehicle.motors, suspected) != self._surveyed:
-            self._surveyed = (runnable, situation, vehicle.motors, suspected)
+        state = (runnable, situation, vehicle.motors, suspected, vehicle.normal.is_known)
+        if state != self._surveyed:
+            self._surveyed = state
             by_residual: dict[type[Residual], list[Rule]] = {}
             for rule in runnable:
+                if not vehicle.normal.is_known and rule in HISTORY_RULES:
+                    continue
                 if situation in rule.residual.regimes and (rule.fault != "engine" or situation == "wing"):
                     by_residual.setdefault(rule.residual, []).append(rule)
             self._active = [self._lane(rules, situation) for rules in by_residual.values()]
@@ -121,6 +126,10 @@ class Watcher:
             for each in self._monitors()
             if each.peak >= STIRRING * each.gain
         ]
+
+    def has_judged(self, rule: str) -> bool:
+        """Whether a rule has had a reading since the last take-off or landing."""
+        return any(monitor.rule.name == rule and monitor.level for monitor in self._monitors())
 
     def _monitors(self) -> Iterator[Monitor]:
         return (monitor for lane in self._active for monitor in lane.monitors)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from flightwatch.alerts.alert import AlertEvent, Evidence
+from flightwatch.alerts.alert import Alert, AlertEvent, Evidence
 from flightwatch.alerts.store import AlertStore, DamagedStoreError, Entry, Filter, StoreError
 
 RECENT_ALERTS = 1001  # a full page, and one more to tell whether another follows
@@ -43,6 +43,7 @@ class AlertFeed:
         self._recent: dict[str, Entry] = {}
         self._active: dict[str, Entry] = {}
         self._changes: deque[Change] = deque(maxlen=RECENT_CHANGES)
+        self._left_open: list[Alert] = []
         self._older_on_disk = False
         self._damaged = False
         self._closing = False
@@ -51,7 +52,7 @@ class AlertFeed:
         self._last_revision = self.revision = time.time_ns() // 1000
         self._writer = threading.Thread(target=self._keep_saving, name="alert-store", daemon=True)
         if store is not None:
-            if not self._save(store):
+            if not self._save(store, may_salvage=False):  # that takes seconds, and detection starts first
                 self._work.set()
             self._writer.start()
 
@@ -77,6 +78,7 @@ class AlertFeed:
             _trim(self._unsaved, MAX_UNSAVED_ALERTS)
             if self._store is None:
                 self._unsaved.clear()
+            if self._store is None or self._damaged:
                 self._show(self._last_revision)
         self._work.set()
 
@@ -90,6 +92,12 @@ class AlertFeed:
     def active(self) -> list[Entry]:
         with self._lock:
             return list(self._active.values())
+
+    def take_left_open(self) -> list[Alert]:
+        """The alarms that an earlier run left open, each once. Whoever takes them is to see them closed."""
+        with self._lock:
+            alerts, self._left_open = self._left_open, []
+        return alerts
 
     def may_read_disk(self, wanted: Filter, limit: int) -> bool:
         unfiltered = wanted == Filter() and limit <= RECENT_ALERTS
@@ -179,12 +187,15 @@ class AlertFeed:
             self._forget_oldest()
         self._store.close()
 
-    def _save(self, store: AlertStore) -> bool:
+    def _save(self, store: AlertStore, *, may_salvage: bool = True) -> bool:
         try:
             try:
                 self._write_unsaved(store)
             except DamagedStoreError:
                 self._damaged = True
+                self._show(self._last_revision)
+                if not may_salvage:
+                    return False
                 self._write_unsaved(store)
         except StoreError as error:
             store.close()
@@ -228,7 +239,7 @@ class AlertFeed:
             self._unsaved = lost | self._unsaved
 
     def _load(self, store: AlertStore) -> dict[str, Entry]:
-        """Take in what earlier runs left, and close what they left open."""
+        """Take in what earlier runs left, and close what they left open but for alarms."""
         newest = store.newest(Filter(), RECENT_ALERTS)
         stored = {e.alert.id: e for e in newest + store.newest(Filter(active=True), MAX_UNSAVED_ALERTS)}
         last_revision = store.last_revision()
@@ -244,7 +255,11 @@ class AlertFeed:
             }
             self._recent = dict(sorted((earlier | self._recent).items(), key=lambda item: item[1].number))
             for entry in earlier.values():
-                if entry.active:
+                # Version 0.1 kept nothing by which to go on judging an alarm, not even what raised it.
+                if entry.active and entry.alert.is_alarm and entry.alert.raised_by:
+                    self._active[entry.alert.id] = entry
+                    self._left_open.append(entry.alert)
+                elif entry.active:
                     closed = replace(entry.alert, ended_s=max(entry.time_s, entry.alert.raised_s))
                     self.publish([AlertEvent("closed", closed)], entry.time_s)
         return stored

@@ -13,6 +13,7 @@ from flightwatch.alerts.alert import AlertEvent, Severity
 from flightwatch.alerts.store import STORE_FILE, AlertStore
 from flightwatch.config import Config
 from flightwatch.decision.status import Status
+from flightwatch.health.keeper import HealthKeeper
 from flightwatch.http.alert_feed import AlertFeed
 
 RECORDINGS_FOLDER = "recordings"
@@ -85,12 +86,14 @@ class ServiceState:
         self._beat_at: float | None = None
         self._stopped = False
         self.alerts = AlertFeed(AlertStore(folder / STORE_FILE) if folder else None, self.set_problem)
+        self.health = HealthKeeper(folder, self.alerts, self.set_problem)
 
     def __enter__(self) -> "ServiceState":
         return self
 
     def __exit__(self, *exception: object) -> None:
         self._stopped = True
+        self.health.close()
         self.alerts.close()
 
     def publish(self, events: Sequence[AlertEvent]) -> None:

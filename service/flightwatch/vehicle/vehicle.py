@@ -8,6 +8,7 @@ from flightwatch.telemetry import samples as facts
 from flightwatch.telemetry.samples import Airframe, Regime
 from flightwatch.telemetry.streams import MAX_OUTPUTS
 from flightwatch.telemetry.tracks import Tracks, Values
+from flightwatch.vehicle.health.normal import Normal
 from flightwatch.vehicle.motion import Motion, Vector
 from flightwatch.vehicle.motors import find_motors
 from flightwatch.vehicle.phase import Phase
@@ -39,6 +40,10 @@ class Vehicle:
         """The places in `output` of the lift motors, once they are known."""
         self.unhealthy: tuple[str, ...] = ()
         """The subsystems that the autopilot calls unhealthy."""
+        self.has_flown = False
+        """Since it was switched on."""
+        self.normal = Normal()
+        """What its earlier flights showed."""
         self.imu_changed_at = -math.inf
         self.follows_targets = True
         """False in modes where the pilot's sticks, not an attitude target, say how it flies."""
