@@ -116,6 +116,7 @@ def test_a_store_with_a_ruined_header_is_kept_and_its_alerts_are_rescued(tmp_pat
         file.write(b"junk" * 100)
     with ServiceState(tmp_path, "test") as board:
         post(board, closed("new"))
+        until(lambda: "store_damaged" in board.problems)
         assert "30 alerts rescued" in board.problems["store_damaged"]
     assert len(after_restart(tmp_path)) == 31
     assert (tmp_path / f"{STORE_FILE}.damaged-1").read_bytes().startswith(b"junk")

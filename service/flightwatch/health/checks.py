@@ -39,6 +39,8 @@ class Check:
     """A vital that it is divided by."""
     parts: tuple[str, ...] = ()
     """Of the family, where not all count."""
+    is_against_peers: bool = False
+    """1 is like the other motors, so to come nearer to that is no fault."""
     sigmas: float = 4.5
     least_before: int = 3
     show: Callable[[float], str] = "{:.2g}".format
@@ -68,6 +70,8 @@ class Check:
         sigmas = (
             sizes / changes.errors * (sizes >= abs(self.least)) * (sign * changes.latest >= BORNE_OUT * sizes)
         )
+        if self.is_against_peers:
+            sigmas *= np.abs(changes.before + changes.sizes) > np.abs(changes.before) / 2
         way, column = map(int, np.unravel_index(sigmas.argmax(), sigmas.shape))
         if sigmas[way, column] < self.sigmas:
             return None
@@ -132,8 +136,8 @@ _PER_CENT, _SHAKE = _in("%", 100, 0), _in("m/s2")
 # fmt: off
 ESC_CHECKS = (
     # Against the other motors. A shifted load moves each by a per cent or two.
-    Check("motor_current", 0.025, -0.06, "{part}'s current for its speed fell", "inspect its propeller", "output.{part}", 0.0, show=_PER_CENT),
-    Check("motor_speed", 0.012, -0.03, "{part}'s speed for its drive fell", "inspect its bearings, windings and ESC", "output.{part}", 0.0, show=_PER_CENT),
+    Check("motor_current", 0.025, -0.06, "{part}'s current for its speed fell", "inspect its propeller", "output.{part}", 0.0, is_against_peers=True, show=_PER_CENT),
+    Check("motor_speed", 0.012, -0.03, "{part}'s speed for its drive fell", "inspect its bearings, windings and ESC", "output.{part}", 0.0, is_against_peers=True, show=_PER_CENT),
 )
 CHECKS = (
     # Speed, wind and payload change the vibration by half. A cut propeller triples it.

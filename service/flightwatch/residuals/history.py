@@ -18,9 +18,9 @@ from flightwatch.vehicle.health.balance import (
 )
 from flightwatch.vehicle.health.normal import NormalMotors
 
-LEAST_LOSS = 0.07
+LEAST_LOSS = 0.09
 """The share of a motor's thrust that is worth an alarm."""
-_SIGMAS = 4.0
+_SIGMAS = 5.0
 _SETTLING_S = 1.0
 """The yaw controller takes this long to come to rest after a turn."""
 _ROWS_A_READING = 2
@@ -40,7 +40,9 @@ class _AgainstNormalMotors(MotorShares):
         normal = self.vehicle.normal.motors
         if normal is None or normal.outputs != tuple([place + 1 for place in self.vehicle.motors]):
             return None
-        return normal if super().update(now) and self.phase.nearness < 1 else None
+        has_reading = super().update(now)
+        self.conditions = ()  # they are for a reference that is learnt in this flight
+        return normal if has_reading and self.phase.nearness < 1 and self.doubt < LEAST_LOSS else None
 
 
 class SharesAgainstHistory(_AgainstNormalMotors):
