@@ -62,6 +62,14 @@ groups:
         annotations:
           summary: "{{ $labels.vehicle }}: {{ $labels.subsystem }} is no longer watched"
 
+      - alert: VehicleNeedsInspection
+        expr: flightwatch_health_findings > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "Inspect {{ $labels.vehicle }}: {{ $labels.vital }} has moved away from its earlier flights"
+          description: "The trend is at http://{{ $labels.instance }}/"
+
       - alert: TelemetryLossy
         expr: |
           rate(flightwatch_link_lost_messages_total[1m])

@@ -69,6 +69,16 @@ tests:
         exp_samples:
           - {labels: '{alertname="VehiclePartlyWatchedInFlight", instance="flying"}', value: 1}
 
+  - name: a finding asks for an inspection
+    interval: 1m
+    input_series:
+      - {series: 'flightwatch_health_findings{instance="a", subsystem="power", vital="battery_sag.1"}', values: 1x2}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 1m
+        exp_samples:
+          - {labels: '{alertname="VehicleNeedsInspection", instance="a"}', value: 1}
+
   - name: loss of a third fires, and of a tenth does not
     interval: 10s
     input_series:

@@ -54,6 +54,7 @@ def create_api(
     _add_monitoring(api, service)
     _add_alerts(api, service, streams)
     _add_recordings(api, service, reports)
+    _add_health(api, service)
     _add_page(api, token)
     if token is not None:
         _describe_token(api)
@@ -185,6 +186,18 @@ def _add_recordings(api: FastAPI, service: ServiceState, reports: ReportMaker) -
         if service.recordings is None or facts is None:
             raise HTTPException(404, "There is no such recording")
         return service.recordings / name, facts
+
+
+def _add_health(api: FastAPI, service: ServiceState) -> None:
+    @api.get("/health/flights", response_model=documents.HealthFlights)
+    def health_flights(
+        vehicle: str | None = None,
+        before: Annotated[int | None, Query(ge=1, le=2**31, description="A flight's `number`.")] = None,
+        limit: Annotated[int, Query(ge=1, le=PAGE_SIZE)] = PAGE_SIZE,
+    ) -> Response:
+        """The newest flights of the health record, with their vitals and findings."""
+        flights = service.health.flights(limit, vehicle, before)
+        return Json(to_json({"flights": [flight.to_json() for flight in flights]}))
 
 
 def _add_page(api: FastAPI, token: str | None) -> None:

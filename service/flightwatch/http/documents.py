@@ -6,6 +6,7 @@ from typing import Literal
 from flightwatch import __version__
 from flightwatch.alerts.alert import Alert
 from flightwatch.decision.status import Status, Watch
+from flightwatch.health.flights import Finding, FlightHealth
 from flightwatch.http.state import LinkStats, Liveness, ServiceState
 from flightwatch.http.verdict import live_verdict, live_watches
 from flightwatch.reports.evidence import Series
@@ -49,6 +50,20 @@ class Flight:
 
 
 @dataclass(frozen=True)
+class HealthSummary:
+    vehicle: str
+    flights: int
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True)
+class HealthFlights:
+    """Oldest first."""
+
+    flights: list[FlightHealth]
+
+
+@dataclass(frozen=True)
 class ServiceStatus:
     """`flight` is null, and `subsystems` is empty, until telemetry has come."""
 
@@ -65,6 +80,8 @@ class ServiceStatus:
     flight: Flight | None
     subsystems: dict[Subsystem, Watch]
     rates_hz: dict[str, float]
+    health: HealthSummary | None
+    """Null until the vehicle has a flight on record."""
     muted: list[str]
     sensitivity: dict[str, float]
 
@@ -96,7 +113,7 @@ def health(service: ServiceState) -> Health:
 
 
 def service_status(service: ServiceState) -> ServiceStatus:
-    now = service.status
+    now, latest = service.status, service.health.latest
     return ServiceStatus(
         **vars(live_verdict(service)),
         vehicle=service.vehicle,
@@ -108,6 +125,7 @@ def service_status(service: ServiceState) -> ServiceStatus:
         flight=_flight(now, service.is_hearing) if now else None,
         subsystems={name: _rounded(watch) for name, watch in live_watches(service).items()},
         rates_hz={name: round(rate, 1) for name, rate in now.rates_hz.items()} if now else {},
+        health=latest and HealthSummary(latest.vehicle, latest.number, service.health.findings),
         muted=sorted(service.config.muted),
         sensitivity=dict(service.config.sensitivity),
     )

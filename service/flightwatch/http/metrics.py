@@ -35,6 +35,9 @@ _FAMILIES = {
     "windows_scored_total": ((), "Windows that the autoencoder has scored."),
     "sensitivity": (("subsystem",), "The factor on each score that the config file changes."),
     "muted": (("name",), "1 for each channel, stream or subsystem that the config file mutes."),
+    "health_findings": (("subsystem", "vital"), "Standing findings of the health record."),
+    "vital": (("name",), "Each vital of the last flight, in SI units or as a share of 1."),
+    "recorded_flights": ((), "Flights in this vehicle's health record."),
     "coverage": (("subsystem",), "1 if watched, 0.5 if degraded, 0 if muted or not watched."),
     "active_alerts": (("severity",), "Open alerts."),
     "alert_active": (("severity", "subsystem", "kind"), "Open alerts of each sort that has any."),
@@ -103,6 +106,10 @@ def _readings(service: ServiceState) -> Iterator[Reading]:
     yield "process_cpu_seconds_total", {(): time.process_time()}
     yield "sensitivity", {(name,): factor for name, factor in service.config.sensitivity.items()}
     yield "muted", {(name,): 1 for name in sorted(service.config.muted)}
+    latest = service.health.latest
+    yield "health_findings", dict(Counter((each.subsystem, each.vital) for each in service.health.findings))
+    yield "vital", {(name,): value for name, value in latest.vitals.items()} if latest else {}
+    yield "recorded_flights", {(): latest.number if latest else 0}
     status = service.status
     yield "windows_scored_total", {(): status.windows_scored if status else 0}
     yield "window_score", {(): round(status.window_score, 3) if status and service.is_hearing else 0}

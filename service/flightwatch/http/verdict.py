@@ -12,7 +12,11 @@ from flightwatch.telemetry.streams import Subsystem
 def live_verdict(service: ServiceState) -> Verdict:
     events = service.status.autopilot_events if service.status else ()
     of_this_flight = [event for event in events if event[0] >= service.flight.since_s]
-    return replace(_judge(service), notes=notes(of_this_flight, service.config))
+    findings = tuple(finding.message for finding in service.health.findings)
+    verdict = _judge(service)
+    is_due = findings and verdict.state in ("ready", "partial") and not (service.status and service.status.airborne)
+    action = "inspect before the next flight" if is_due else verdict.action
+    return Verdict(verdict.state, verdict.summary, action, findings + notes(of_this_flight, service.config))
 
 
 def live_watches(service: ServiceState) -> dict[Subsystem, Watch]:

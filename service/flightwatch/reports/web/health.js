@@ -3,6 +3,10 @@
 const DOTTED_FLIGHTS = 60;
 const WHOLE_NUMBERS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000];
 
+function counted(count, noun) {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
 function findingList(findings) {
   return findings.length && el("ul.findings", findings.map(({ message }) => el("li", icon("inspect"), message)));
 }
@@ -70,4 +74,29 @@ function trendView(flights, findings) {
     ["none", PLOT_HELP],
   );
   return el(".trends", el(".figures", families.map(([, parts]) => trendFigure(flights, axis, parts, blamed))), key);
+}
+
+// The live page's section. The trends are fetched while they are unfolded, and again when the record changes.
+class HealthSection {
+  constructor() {
+    [this.findings, this.summary, this.body] = [el(""), el("summary"), el(".evidence")];
+    this.trends = el("details.record", this.summary, this.body);
+    this.node = Object.assign(section("Health record", "", this.findings, this.trends), { hidden: true });
+  }
+
+  async show(health) {
+    this.node.hidden = !health;
+    if (!health) return;
+    const key = JSON.stringify(health);
+    fill(this.findings, key, () => [findingList(health.findings)]);
+    fill(this.summary, key, () => [`Trends over ${counted(health.flights, "flight")}${health.findings.length ? "" : ", with no finding"}`]);
+    if (!this.trends.open || this.loaded === key) return;
+    this.loaded = key;
+    try {
+      const { flights } = await get(`health/flights?${new URLSearchParams({ vehicle: health.vehicle, limit: DOTTED_FLIGHTS })}`);
+      this.body.replaceChildren(trendView(flights, health.findings));
+    } catch {
+      this.loaded = null;
+    }
+  }
 }

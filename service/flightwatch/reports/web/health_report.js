@@ -5,10 +5,6 @@ const vehicles = [...groupBy(record, (flight) => flight.vehicle).values()];
 const standing = (flights) => flights[flights.length - 1].findings;
 vehicles.sort((one, other) => standing(other).length - standing(one).length);
 
-function counted(count, noun) {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 function flightTable(flights) {
   const rows = flights.map(({ number, file, started_utc, airborne_s, findings, alarms, repairs }) => [
     [`${number}`, file && el("small", breakable(file))],

@@ -21,8 +21,9 @@ const tiles = new Map();
 const network = new WindowScore(axis, lately);
 const alerts = new AlertList(poll);
 const recordings = new RecordingList();
+const health = new HealthSection();
 const subsystems = section("Subsystems", "last 2 min; dashes mark the threshold", tileGrid, network.node);
-const main = el("main", el(".columns.judged", subsystems, alerts.node), recordings.node);
+const main = el("main", el(".columns.judged", subsystems, alerts.node), health.node, recordings.node);
 const footer = el("footer");
 
 function isScored(watch) {
@@ -65,6 +66,7 @@ async function poll() {
     [status, heardAt, failure] = [answer, performance.now(), ""];
     extendTraces();
     alerts.loadEvidence();
+    health.show(status.health);
     loadLists();
   } catch (error) {
     failure = error.status === 401 ? "The token was refused: reload the page to give it again" : "No answer from flightwatch";
