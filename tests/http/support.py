@@ -10,6 +10,7 @@ import pytest
 
 from flightwatch.alerts.alert import Alert, AlertEvent, Evidence
 from flightwatch.decision.status import Status, Watch
+from flightwatch.health.flights import Finding, FlightHealth
 from flightwatch.http.server import serve
 from flightwatch.http.state import LinkStats
 
@@ -115,3 +116,28 @@ def events_of(response):
 
 def program(name):
     return shutil.which(name) or pytest.skip(f"{name} is not installed: see .ci/setup.d/ground.sh")
+
+
+WEAK = Finding(
+    "propulsion", ("output.3",), "Motor 3 has lost 8 % over six flights", "Motor 3 is weak",
+    "motor_effectiveness.3", "trend", 0.08, "share", 6,
+)  # fmt: skip
+
+
+def series(vehicle="kestrel", wear=0.01):
+    return [
+        FlightHealth(
+            vehicle,
+            number,
+            f"2026-03-{number:02}T10:00:00Z",
+            300.0,
+            {
+                "battery_resistance.1": 0.02,
+                "motor_effectiveness.1": 1.0,
+                "motor_effectiveness.3": 1 - wear * number,
+            },
+            findings=(WEAK,) * (wear * number >= 0.08),
+            repairs=("motor 1",) * (number == 2),
+        )
+        for number in range(1, 9)
+    ]

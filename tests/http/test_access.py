@@ -20,6 +20,7 @@ PRIVATE = (
     "/status",
     "/scores",
     "/metrics",
+    "/health/flights",
     "/recordings",
     "/recordings/a/report",
 )

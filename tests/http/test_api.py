@@ -114,6 +114,13 @@ def test_a_flight_that_was_mostly_missed_is_partial_until_more_is_seen(service, 
     assert answer["state"] == "healthy" and "30 s of this flight went unwatched" in answer["summary"]
 
 
+def test_a_vehicle_that_may_be_in_the_air_after_a_gap_is_not_called_ready(service, client):
+    fly(service, subsystems=WATCHED)
+    for time_s, state in ((60.0, "partial"), (64.0, "ready")):
+        fly(service, subsystems=WATCHED, time_s=time_s, segments=2, airborne=False)
+        assert client.get("/status").json()["state"] == state
+
+
 def test_the_autopilots_failsafes_show_until_the_next_flight(service, client):
     events = ((8.0, "Radio failsafe"), (9.0, "Radio failsafe"))
     fly(service, autopilot_events=events)

@@ -36,7 +36,7 @@ def test_the_description_is_true_and_no_request_is_a_server_error(service, tmp_p
         command += ["--exclude-path", "/recordings/{name}/report"]  # each answer is a whole replay
         run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert run.returncode == 0, run.stdout + run.stderr
-    assert "Tested: 9" in run.stdout
+    assert "Tested: 10" in run.stdout
 
 
 @pytest.mark.parametrize("last_id", ["", "-1", "1e9", "9" * 19, "x"])

@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.http.support import MARKUP, closed, fly, opened, post, program, served, until
+from tests.http.support import MARKUP, WEAK, closed, fly, opened, post, program, series, served, until
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 
@@ -95,6 +95,7 @@ def test_prometheus_scrapes_fires_the_shipped_rules_and_fills_the_dashboard(serv
     command = [program("prometheus"), f"--config.file={settings}", f"--web.listen-address={address}"]
     fly(service)
     service.set_problem("recorder", "The disk is full")
+    service.health.latest, service.health.findings = series()[-1], (WEAK,)
     post(service, opened())
     process = None
     try:
@@ -102,7 +103,8 @@ def test_prometheus_scrapes_fires_the_shipped_rules_and_fills_the_dashboard(serv
             with served(service) as client:
                 vehicles.write_text(vehicles.read_text().replace("8787", str(client.base_url.port)))
                 process = subprocess.Popen([*command, f"--storage.tsdb.path={tmp_path / 'tsdb'}"])
-                assert until(firing) == ["bench: propulsion alarm (thrust_loss)"]
+                assert until(lambda: len(firing()) == 2)
+                assert "bench: propulsion alarm (thrust_loss)" in firing()
                 for query in dashboard_queries().values():
                     until(lambda query=query: panel(query))
             until(lambda: firing() == ["bench went quiet while armed"])

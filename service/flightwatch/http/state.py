@@ -78,6 +78,8 @@ class ServiceState:
         self.history: deque[Status] = deque(maxlen=HISTORY_S)
         """About one a second."""
         self.flight = FlightSoFar()
+        self.resumed_s = 0.0
+        """When the data began, or came back after a jump of the clock."""
         self.raised: Counter[Severity] = Counter()
         """How many alerts of this run have reached each severity, link alerts aside."""
         self._counted: dict[str, Severity] = {}
@@ -122,6 +124,8 @@ class ServiceState:
         last, flight = self.status, self.flight
         if last is None:
             return
+        if status.segments != last.segments or status.time_s < last.time_s:
+            self.resumed_s = status.time_s
         if last.airborne:
             step_s = max(status.time_s - last.time_s, 0.0)
             missing_s = flight.missing_s + step_s * (step_s > _GAP_S)

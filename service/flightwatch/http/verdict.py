@@ -8,13 +8,16 @@ from flightwatch.reports.verdict import NO_TELEMETRY, Verdict, by_alarms, by_cov
 from flightwatch.telemetry.clock import LONGEST_GAP_S
 from flightwatch.telemetry.streams import Subsystem
 
+_PHASE_KNOWN_S = 3.0
+
 
 def live_verdict(service: ServiceState) -> Verdict:
     events = service.status.autopilot_events if service.status else ()
     of_this_flight = [event for event in events if event[0] >= service.flight.since_s]
     findings = tuple(finding.message for finding in service.health.findings)
     verdict = _judge(service)
-    is_due = findings and verdict.state in ("ready", "partial") and not (service.status and service.status.airborne)
+    is_grounded = service.status is not None and not service.status.airborne
+    is_due = findings and is_grounded and verdict.state in ("ready", "partial")
     action = "inspect before the next flight" if is_due else verdict.action
     return Verdict(verdict.state, verdict.summary, action, findings + notes(of_this_flight, service.config))
 
@@ -40,6 +43,9 @@ def _judge(service: ServiceState) -> Verdict:
     if alarmed:
         return alarmed
     verdict = by_coverage(status.subsystems, status.airborne)
+    is_unsure = status.armed is not False and 0 <= status.time_s - service.resumed_s < _PHASE_KNOWN_S
+    if verdict.state == "ready" and is_unsure:
+        return Verdict("partial", "The data has only just come, and the vehicle may be in the air")
     state, sentences = verdict.state, [verdict.summary]
     if flight.missing_s > LONGEST_GAP_S:
         which = "this" if status.airborne else "the last"

@@ -74,7 +74,9 @@ def by_coverage(subsystems: Mapping[Subsystem, Watch], airborne: bool) -> Verdic
     needed = _needed(subsystems)
     lapsed = [name for name in needed if subsystems[name].state != "watched"]
     if not _may_lapse(lapsed):
-        return Verdict("partial", sentence(_naming(lapsed, needed, "is", "are")))
+        reasons = {subsystems[name].reason for name in lapsed}
+        why = f": {reasons.pop()}" if len(reasons) == 1 and all(reasons) else ""
+        return Verdict("partial", sentence(_naming(lapsed, needed, "is", "are")) + why)
     count = f"{len(needed) - len(lapsed)} of {len(needed)} subsystems"
     but = f", but not {lapsed[0]}" if lapsed else ""
     if airborne:
