@@ -13,6 +13,7 @@ from flightwatch.http import recording_report
 from flightwatch.http import state as state_module
 from flightwatch.http.state import LinkStats, ServiceState
 from flightwatch.reports.evidence import alert_detail, to_json
+from flightwatch.runtime.diagnostics import ERROR, OK, STALE, WARN, diagnostics
 from flightwatch_models import DEMO_FLIGHT
 from tests.http.support import WATCHED, alert, closed, evidence, fly, opened, post, served, until
 
@@ -193,3 +194,15 @@ def test_a_report_that_cannot_be_made_says_why_and_only_one_is_made_at_a_time(se
     assert "is empty" in refused.json()["detail"]
     monkeypatch.setattr(recording_report, "MEMORY_MB", 20)
     assert "more than 20 MB" in client.get("/recordings/flight.tlog/report").json()["detail"]
+
+
+def test_ros_diagnostics_are_ok_only_for_what_is_watched(service):
+    def levels():
+        return [each.level for each in diagnostics(service)]
+
+    fly(service, subsystems=WATCHED, airborne=False)
+    assert levels() == [OK, OK, OK] and diagnostics(service)[0].values["state"] == "ready"
+    fly(service)
+    assert levels() == [WARN, OK, WARN, STALE, WARN]
+    post(service, opened(severity="critical", action="land now"))
+    assert levels()[:2] == [ERROR, ERROR] and diagnostics(service)[0].values["action"] == "land now"

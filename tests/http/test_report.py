@@ -14,8 +14,9 @@ from flightwatch.archive import FileResult
 from flightwatch.config import Config
 from flightwatch.decision.status import Watch
 from flightwatch.history import Gap, History, Moment, Trace
-from flightwatch.replay import Replay
+from flightwatch.replay import Replay, replay
 from flightwatch.reports.report import ReportWriter
+from tests.detection.simulation import default_bundle
 from tests.http.layout import on_a_phone, place, plot, spoilt, times
 from tests.http.support import MARKUP, WATCHED, alert, evidence, status
 
@@ -271,3 +272,26 @@ def test_memory_does_not_grow_with_the_archive(tmp_path):
     result = FileResult("a.tlog", [crash()])
     few, many = peak(2), peak(12)
     assert many - few < (tmp_path / "report.html").stat().st_size / 4
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "sitl/copter/flight_059.tlog",
+        "field/dataflash-text/loganalyzer-mechanical-fail/mechanical_fail.log",
+        "field/dataflash/forum-13645-quad/log_0036_mechanical_failure.bin",
+    ],
+)
+def test_each_alarm_of_a_real_replay_plots_its_first_channel_with_a_unit(page, show, data, file):
+    (result,) = replay(data / file, default_bundle(), Config(), keep_traces=True)
+    show(result)
+    cards = page.locator(".alert:not(.info)").all()
+    assert len(cards) == sum(each.is_alarm for each in result.alerts) > 0
+    for card in cards:
+        blamed = card.locator("code").first.text_content()
+        assert card.locator("figcaption").first.text_content().startswith(blamed)
+    assert "ratio" not in page.locator(".plot").evaluate_all(
+        "plots => plots.map((plot) => plot.dataset.unit)"
+    )
+    for name in ("Roll", "Motor outputs", "Ground track"):
+        expect(plot(page, name).locator("canvas")).to_be_visible()

@@ -47,7 +47,7 @@ function trendFigure(flights, axis, names, blamed) {
     extent: () => [flights[0].number - 0.5, flights[flights.length - 1].number + 0.5],
     height: 150,
     range: trendRange,
-    ticks: { incrs: WHOLE_NUMBERS },
+    ticks: { incrs: WHOLE_NUMBERS, space: 76 },
     under: [marks],
   });
   const node = figure(label, unit, plot, lines);
