@@ -20,9 +20,9 @@ def _of_one_motor(deviation: Sequence[float]) -> float:
 # fmt: off
 HISTORY_RULES: tuple[Rule, ...] = (
     # A vehicle whose yaw imbalance strays from flight to flight gets a wider limit.
-    Rule("balance_history", "motor_history", history.BalanceAgainstHistory, history.LEAST_LOSS, STEADY, measure=_of_yaw),
-    # For such a vehicle: 9 % more drive is about 16 % less thrust.
-    Rule("shares_history", "motor_history", history.SharesAgainstHistory, 0.09, SLOW, measure=_of_one_motor),
+    Rule("balance_history", "motor_history", history.BalanceAgainstHistory, history.LEAST_LOSS, STEADY / 2, measure=_of_yaw),
+    # For such a vehicle: 10 % more drive is about 18 % less thrust.
+    Rule("shares_history", "motor_history", history.SharesAgainstHistory, 0.1, STEADY, measure=_of_one_motor),
     # Twice the highest that it usually reaches.
     Rule("vibration_history", "vibration_history", history.VibrationAgainstHistory, 0.7, SLOW, measure=m.rise),
 )

@@ -48,13 +48,15 @@ class Changes:
     starts: NDArray[np.intp]
     """The place in the series of the first flight that differs."""
     is_trend: NDArray[np.bool_]
+    shapes: Array
+    """For each flight: how much of the change had come by then."""
+    used: Array
+    """For each flight: 1 if it took part in the fit."""
     before: Array
     sizes: Array
     """By the newest flight."""
     errors: Array
     """The standard error of each size."""
-    noise: Array
-    """That of one flight, as a multiple of what was expected."""
     latest: Array
     """How far the newest flight itself is from `before`."""
 
@@ -91,4 +93,6 @@ def fit_changes(series: Series, values: Array, expected_noise: Array, least_befo
     freedom = used.sum(axis=1, keepdims=True) - 2
     noise = np.sqrt((PRIOR_FLIGHTS + np.maximum(misfit, 0)) / (PRIOR_FLIGHTS + freedom))
     before = mean_value - sizes * mean_shape
-    return Changes(starts, is_trend, before + values[-1], sizes, noise / np.sqrt(leverage), noise, -before)
+    return Changes(
+        starts, is_trend, shapes, used, before + values[-1], sizes, noise / np.sqrt(leverage), -before
+    )

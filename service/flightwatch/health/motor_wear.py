@@ -12,14 +12,16 @@ from flightwatch.vehicle.health.normal import NormalMotors
 
 _ABOUT_YAW = ("yaw_per_drag.x", "yaw_per_drag.y", "yaw_uncertainty.scatter", "yaw_uncertainty.error")
 _LEAST_LOSS = 0.04
-_SIGMAS = 4.5
+_SIGMAS = 4.0
 _LEAST_BEFORE = 3
 _LOAD_NOISE = 0.025
 """The roll and pitch imbalance from a battery that is strapped on a few millimetres off."""
-_YAW_NOISE = {False: 0.0015, True: 0.01}
+_YAW_NOISE = {False: 0.0012, True: 0.01}
 """In still air, by whether the vehicle has a fin for the wind to push on."""
 _SCATTER_KEPT = 0.25
 """The share of the yaw imbalance's scatter, second by second, that a whole flight does not average out."""
+_DRAG_NOISE = 0.007
+"""Of one flight's `yaw_per_drag`."""
 _MISFIT = 9.0
 _BADLY_BALANCED = 0.1
 
@@ -45,7 +47,7 @@ def judge(series: Series, layout: MotorLayout, has_fin: bool, blamed: int | None
     if np.linalg.norm(before) > max(_BADLY_BALANCED, 2 * float(np.linalg.norm(before + change))):
         series.keep_from(int(changes.starts[way]))  # it has been put right, and nobody recorded that
         return None
-    suspects = balance.suspects(change, changes.errors[way])
+    suspects = balance.suspects(*_less_the_load(changes, way, shares @ balance.basis, rows[:, -4:-2]))
     if blamed is not None and balance.patterns[blamed, YAW] * change[YAW] > 0:
         suspects = [blamed]
     flights, is_trend = changes.flights(series, way), bool(changes.is_trend[way])
@@ -93,6 +95,22 @@ def _losses(changes: Changes, balance: Balance) -> tuple[Array, Array]:
     scaled = sizes / errors**2
     is_borne_out = (changes.latest * scaled).sum(axis=1) >= BORNE_OUT * (sizes * scaled).sum(axis=1)
     return losses, sigmas * is_borne_out * (losses >= _LEAST_LOSS)
+
+
+def _less_the_load(changes: Changes, way: int, imbalances: Array, yaw_per_drag: Array) -> tuple[Array, Array]:
+    """The change and its error, with what is known of the load taken out of the roll and the pitch.
+
+    The yaw moment of the drag shows where the centre of gravity was, and a weak motor does not move that.
+    """
+    change, errors, is_used = changes.sizes[way].copy(), changes.errors[way].copy(), changes.used[way] > 0
+    for axis in range(YAW):
+        inputs = np.c_[np.ones(len(imbalances)), changes.shapes[way], yaw_per_drag[:, axis]][is_used]
+        inverse = np.linalg.inv(inputs.T @ inputs + np.diag((0.0, 0.0, _DRAG_NOISE**2)))
+        fit = inverse @ inputs.T @ imbalances[is_used, axis]
+        misfit = np.square(imbalances[is_used, axis] - inputs @ fit).sum()
+        variance = (misfit + 2 * _LOAD_NOISE**2) / (len(inputs) - 1)
+        change[axis], errors[axis] = fit[1], math.sqrt(variance * inverse[1, 1])
+    return change, errors
 
 
 def _finding(layout: MotorLayout, suspects: list[int], loss: float, flights: int, is_trend: bool) -> Finding:

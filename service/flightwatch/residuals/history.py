@@ -18,15 +18,21 @@ from flightwatch.vehicle.health.balance import (
 )
 from flightwatch.vehicle.health.normal import NormalMotors
 
-LEAST_LOSS = 0.09
+LEAST_LOSS = 0.1
 """The share of a motor's thrust that is worth an alarm."""
-_SIGMAS = 5.0
+_SIGMAS, _FILTER_SIGMAS = 4.0, 3.0
+_LOAD_LEAK = 0.15
+"""The share of a change in the roll or pitch imbalance that may show in yaw."""
 _SETTLING_S = 1.0
 """The yaw controller takes this long to come to rest after a turn."""
 _ROWS_A_READING = 2
 _LEAST_SCATTER = 0.002
 _CORRELATION, _WANDER = 2.0, 0.2
 """Times the scatter: the noise that a reading counts as, and how far the imbalance may move between two."""
+_OUTLIER = 2.0
+"""Standard deviations. A reading moves the filter no more than one that is this far off."""
+_STEADY_YAW = 0.008
+"""A yaw imbalance that strays less than this from flight to flight shows a weak motor sooner."""
 _YAW_PER_DRAG_AND_LOAD = 0.6
 _QUIET = 3.0
 """m/s2. Vibration below this harms nothing, however unlike the vehicle it is."""
@@ -35,27 +41,48 @@ _QUIET = 3.0
 class _AgainstNormalMotors(MotorShares):
     every_s = 0.15
 
-    def _normal(self, now: float) -> NormalMotors | None:
-        """Also leaves each motor's drive over the mean, less 1, in `values`."""
+    def start(self) -> None:
+        super().start()
+        self._turned_at = -math.inf
+        self._rows: list[Values] = []
+
+    def _normal(self) -> NormalMotors | None:
         normal = self.vehicle.normal.motors
-        if normal is None or normal.outputs != tuple([place + 1 for place in self.vehicle.motors]):
-            return None
-        has_reading = super().update(now)
+        return normal if normal and normal.outputs == tuple([at + 1 for at in self.vehicle.motors]) else None
+
+    def _calm_reading(self, now: float, normal: NormalMotors) -> Array | None:
+        """The drag and the thrust shares, a moment late: the motors begin a turn before the gyro shows it."""
+        has_reading, upright = super().update(now), self.vehicle.upright
         self.conditions = ()  # they are for a reference that is learnt in this flight
-        return normal if has_reading and self.phase.nearness < 1 and self.doubt < LEAST_LOSS else None
+        # Gusts alone rock a real vehicle.
+        if abs(upright(*self.motion.rates)[2]) > CALM_YAW_RATE + 2 * normal.yaw_scatter:
+            self._turned_at = now
+        is_clear = has_reading and self.phase.nearness < 1 and self.doubt < LEAST_LOSS
+        if not is_clear or now - self._turned_at < _SETTLING_S:
+            self._rows.clear()
+            return None
+        drag = upright(*(self.tracks["accel"].value or (0.0, 0.0, 0.0)))[:2]
+        self._rows.append((*drag, *thrust_shares([share + 1 for share in self.values])))
+        if len(self._rows) < 2 * _ROWS_A_READING:
+            return None
+        rows, self._rows = self._rows[:_ROWS_A_READING], self._rows[_ROWS_A_READING:]
+        return np.array([sum(column) / _ROWS_A_READING for column in zip(*rows, strict=True)])
 
 
 class SharesAgainstHistory(_AgainstNormalMotors):
-    """Each motor's share of the drive, less its usual share."""
+    """Each motor's share of the drive, less its usual share. For where the yaw imbalance says little."""
 
     name = "shares_history"
 
     def update(self, now: float) -> bool:
-        if (normal := self._normal(now)) is None:
+        normal = self._normal()
+        if normal is None or (
+            normal.balance and normal.noise is not None and normal.noise[YAW] < _STEADY_YAW
+        ):
             return False
-        self.values = tuple(
-            [share + 1 - math.sqrt(usual) for share, usual in zip(self.values, normal.shares, strict=True)]
-        )
+        if (means := self._calm_reading(now, normal)) is None:
+            return False
+        self.values = tuple((np.sqrt(means[2:]) - np.sqrt(normal.shares)).tolist())
         return True
 
 
@@ -69,30 +96,20 @@ class BalanceAgainstHistory(_AgainstNormalMotors):
 
     def start(self) -> None:
         super().start()
-        self._turned_at = -math.inf
-        self._rows: list[Values] = []
         self._fit: Array | None = None
 
     def update(self, now: float) -> bool:
-        normal, vehicle = self._normal(now), self.vehicle
+        normal = self._normal()
         if normal is None or normal.balance is None or normal.noise is None:
             return False
-        # Gusts alone rock a real vehicle, and one that they rock has a wider limit.
-        if abs(vehicle.upright(*self.motion.rates)[2]) > CALM_YAW_RATE + 2 * normal.yaw_scatter:
-            self._turned_at = now
-        if now - self._turned_at < _SETTLING_S:
-            self._rows.clear()
+        if (means := self._calm_reading(now, normal)) is None:
             return False
-        drag = vehicle.upright(*(self.tracks["accel"].value or (0.0, 0.0, 0.0)))[:2]
-        self._rows.append((*drag, *thrust_shares([share + 1 for share in self.values])))
-        if len(self._rows) < _ROWS_A_READING:
-            return False
-        means, self._rows = np.mean(self._rows, axis=0), []
         balance, noise = self._known = normal.balance, normal.noise
         change = (means[2:] - normal.shares) @ balance.basis
         imbalance, error = self._at_no_drag(change, means[:2], normal)
         self.values = tuple([each / balance.yaw_per_loss for each in (imbalance, *change[:YAW].tolist())])
-        self.doubt = max(0.0, _SIGMAS * math.hypot(noise[YAW], error) / balance.yaw_per_loss - LEAST_LOSS)
+        unsure = math.hypot(_SIGMAS * noise[YAW], _FILTER_SIGMAS * error, *(_LOAD_LEAK * change[:YAW]))
+        self.doubt = max(0.0, unsure / balance.yaw_per_loss - LEAST_LOSS)
         return True
 
     def _at_no_drag(self, change: Array, drag: Array, normal: NormalMotors) -> tuple[float, float]:
@@ -106,8 +123,9 @@ class BalanceAgainstHistory(_AgainstNormalMotors):
         inputs, fit, covariance = np.array((1.0, *drag)), self._fit, self._covariance
         covariance[0, 0] += (_WANDER * scatter) ** 2
         lever = covariance @ inputs
-        gain = lever / (lever @ inputs + (_CORRELATION * scatter) ** 2)
-        fit += gain * (change[YAW] - fit @ inputs)
+        variance = lever @ inputs + (_CORRELATION * scatter) ** 2
+        gain, most = lever / variance, _OUTLIER * math.sqrt(abs(variance))
+        fit += gain * min(max(change[YAW] - fit @ inputs, -most), most)
         covariance -= np.outer(gain, lever)
         return float(fit[0]), math.hypot(math.sqrt(abs(covariance[0, 0])), DRAG_MISFIT / 2 * (fit[1:] @ drag))
 
