@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from flightwatch.http.state import LinkStats, ServiceState
 from flightwatch.runtime.pilot_text import PilotText
@@ -18,8 +19,7 @@ class RecordingFormat:
     """Applied to each second's records."""
 
 
-@dataclass(frozen=True)
-class Reading:
+class Reading(NamedTuple):
     batch: Batch
     received_at: float
     """By the monotonic clock."""

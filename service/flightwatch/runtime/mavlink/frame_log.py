@@ -37,6 +37,8 @@ class FrameLog:
 
     def flush(self) -> None:
         """Call it before the policy judges the link, or hears anything else of it."""
+        if not self._waiting:
+            return
         waiting, self._waiting = self._waiting, []
         for buffer, frames, samples, vehicle_time, now_s in waiting:
             names = [

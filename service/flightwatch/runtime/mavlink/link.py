@@ -47,7 +47,9 @@ class MavlinkLink(LiveSource):
         self.recording_format = RecordingFormat(".tlog", self._frame_log.header)
         self._followed: int | None = None
         self._early, self._early_until = b"", math.inf
-        self._booting = False
+        self._booting, self._vehicle = False, ""
+        self._known: object = None
+        self._parameters: list[str] = []
         self._corrupt = self._junk_bytes = 0
 
     def wait(self, pause_s: float) -> None:
@@ -58,12 +60,13 @@ class MavlinkLink(LiveSource):
         if not data and not self._early:
             return None
         frames = self._decoder.decode(data)
-        self._read_link_messages(frames, now_s)
+        if about_the_link := [frame for frame in frames if frame[2] in _LINK_MESSAGES]:
+            self._read_link_messages(about_the_link, now_s)
         sender = self._whom_to_follow(data, now_s)
         if sender is None:
             return None
         if sender != self._followed:
-            self._followed = sender
+            self._followed, self._vehicle = sender, vehicle_name(sender >> 8)
             self._translator = MavlinkTranslator(self._config)
             self._frame_log.change_autopilot()
         if self._early:
@@ -71,7 +74,7 @@ class MavlinkLink(LiveSource):
             frames, self._early = self._decoder.decode(self._early), b""
             self._junk_bytes = self._decoder.junk_bytes
         own = [frame for frame in frames if frame[1] == sender]
-        return self._translate(own, sender, received_at, now_s) if own else None
+        return self._translate(own, received_at, now_s) if own else None
 
     def take_records(self) -> bytes:
         return self._frame_log.take_records()
@@ -107,8 +110,10 @@ class MavlinkLink(LiveSource):
         airframe = self._frame_log.airframe or airframe_of(
             peers.autopilot.vehicle_type if peers.autopilot else 0
         )
-        parameters = [*translator.parameters, *translator.wanted_parameters()]  # all again after a reboot
-        self._policy.update(now_s, self._receiver.is_empty, airframe, parameters)
+        if (known := (translator, peers.autopilot, airframe, translator.parameters.copy())) != self._known:
+            # Those that are known are read again after a reboot.
+            self._known, self._parameters = known, [*translator.parameters, *translator.wanted_parameters()]
+        self._policy.update(now_s, self._receiver.is_empty, airframe, self._parameters)
         self.is_silent = not self._policy.is_hearing(now_s)
         trouble = transport.trouble
         if peers.autopilot is None and peers.other_systems:
@@ -134,8 +139,6 @@ class MavlinkLink(LiveSource):
 
     def _read_link_messages(self, frames: list[Frame], now_s: float) -> None:
         for at, sender, name, fields in frames:
-            if name not in _LINK_MESSAGES:
-                continue
             if name == "HEARTBEAT":
                 self._hear_heartbeat(at, sender, now_s)
             elif name in _RADIOS:
@@ -166,9 +169,9 @@ class MavlinkLink(LiveSource):
                 self._frame_log.restart_sequence()
                 self._policy.note_reboot()
 
-    def _translate(self, own: list[Frame], sender: int, received_at: float, now_s: float) -> Reading:
+    def _translate(self, own: list[Frame], received_at: float, now_s: float) -> Reading:
         self._corrupt += self._decoder.junk_bytes > self._junk_bytes
         self._junk_bytes = self._decoder.junk_bytes
         samples = self._translator.translate(own)
         self._frame_log.note(self._decoder.buffer, own, samples, self._translator.now, now_s)
-        return Reading(Batch(vehicle_name(sender >> 8), samples), received_at)
+        return Reading(Batch(self._vehicle, samples), received_at)
