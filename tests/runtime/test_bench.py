@@ -71,3 +71,15 @@ def test_a_missing_battery_monitor_can_be_muted(check):
     text, obstacles = check(copter())
     assert obstacles == ["Not watched: power"] and "mute `power`" in text
     assert not check(copter(), config=Config(muted=frozenset({"power"})))[1]
+
+
+def test_a_sensor_that_is_absurd_at_rest_fails_the_check(check):
+    class Miscalibrated(Autopilot):
+        def _message(self, name, at):
+            message = super()._message(name, at)
+            if name in ("RAW_IMU", "SCALED_IMU2"):
+                message.zacc -= 400
+            return message
+
+    (obstacle,) = check(Miscalibrated())[1]
+    assert "ccelerometer" in obstacle

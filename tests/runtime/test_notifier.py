@@ -26,12 +26,12 @@ class Pilot:
     def __init__(self):
         self.notifier, self.now_s = PilotNotifier(), 100.0
 
-    def hear(self, seconds, *alerts, armed=True, covered=watches(), problems=()):  # noqa: B008
+    def hear(self, seconds, *alerts, armed=True, covered=watches(), problems=(), briefing=list):  # noqa: B008
         self.notifier.follow(AlertEvent("updated", alert) for alert in alerts)
         heard = []
         for _ in range(round(seconds * 2)):
             self.now_s += 0.5
-            heard += self.notifier.texts(self.now_s, armed, covered, problems)
+            heard += self.notifier.texts(self.now_s, armed, covered, problems, briefing)
         return heard
 
 
@@ -52,6 +52,22 @@ def test_it_says_what_it_watches_at_every_arming_and_nothing_else():
             PilotText(WARNING, "Flightwatch partly watching: baro"),
             PilotText(ERROR, "Flightwatch NOT watching: compass"),
         ]
+
+
+def test_the_briefing_comes_once_an_arming_and_the_worst_news_last():
+    def briefing():
+        return [(False, "checks passed"), (True, "Motor 3 down")]
+
+    pilot, coverage = Pilot(), "Flightwatch watching: IMU GPS"
+    for _ in range(2):
+        assert pilot.hear(5, armed=False, briefing=briefing) == []
+        assert [t.text for t in pilot.hear(9, briefing=briefing)] == [
+            "checks passed",
+            coverage,
+            "Motor 3 down",
+        ]
+        assert pilot.hear(9, covered=BLIND, briefing=briefing) == [BLIND]
+        assert [t.text for t in pilot.hear(9, briefing=briefing)] == [coverage]
 
 
 def test_coverage_that_shrinks_is_told_once_and_a_blip_is_not():

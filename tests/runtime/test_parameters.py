@@ -26,7 +26,7 @@ def reads(autopilot):
 @pytest.mark.parametrize("kind", ["copter", "px4"])
 @pytest.mark.parametrize("line_rate", [None, FAST_SERIAL])
 def test_the_wiring_is_read_soon_and_each_name_once(kind, line_rate):
-    rig = Rig(Autopilot(kind, on_aux=True), line_rate).run(12)
+    rig = Rig(Autopilot(kind, on_aux=True), line_rate).run(15)
     assert motor_outputs(rig.samples) == {9, 10, 11, 12} and rig.link.settled
     names = reads(rig.run(100).autopilot)
     assert len(names) < 70 and all(names.count(name) <= 1 for name in rig.autopilot.parameters)

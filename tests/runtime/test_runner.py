@@ -80,6 +80,18 @@ def test_an_engine_that_crashes_once_is_replaced(running, monkeypatch):
     assert alarms_at_the_end(*running) == ["propulsion"]
 
 
+def test_an_alarm_outlives_the_engine_that_raised_it(monkeypatch):
+    flight, board = Flight(), ServiceState(None, "test")
+    runner = Runner(flight, board, load_bundle(), Config())
+    while not (before := [entry.alert.id for entry in board.alerts.active()]):
+        runner.step()
+    with monkeypatch.context() as patch:
+        patch.setattr(Engine, "feed", lambda self, samples: 1 / 0)
+        runner.step()
+    alarms_at_the_end(flight, board, runner)
+    assert [entry.alert.id for entry in board.alerts.active()] == before
+
+
 def test_an_engine_that_keeps_crashing_is_never_healthy(running, monkeypatch):
     monkeypatch.setattr(Engine, "feed", lambda self, samples: 1 / 0)
     with pytest.raises(EngineDiedError):

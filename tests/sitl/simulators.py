@@ -14,8 +14,8 @@ from tests.sitl.ground_station import GroundStation
 ARDUPILOT_SOURCE = ("tcp:127.0.0.1:5763", "--budget", 12)
 PX4_SOURCE = ("udpin:127.0.0.1:14540", "--budget", 12)
 
-# What docs/vehicle.md asks for. SITL holds a TCP port to its baud rate, and PX4 a serial one to baud / 20.
-_TELEM2 = {"SERIAL2_PROTOCOL": 2, "SERIAL2_BAUD": 921}
+TELEM2 = {"SERIAL2_PROTOCOL": 2, "SERIAL2_BAUD": 921, "SIM_BAUDLIMIT_EN": 1}
+"""As in docs/vehicle.md, with the TCP port held to its baud rate."""
 _PX4_LINKS = """
 mavlink start -x -u 18570 -o 14550 -r 4000 -f
 mavlink start -x -u 14580 -o 14540 -r {bytes_per_s} -f -m {mode}
@@ -33,14 +33,14 @@ def quad_on_outputs_9_to_12(folder):
         frame |= {f"motor{output}_position": [0.25 * forward, 0.25 * right, 0], f"motor{output}_yaw": yaw}
     (folder / "frame.json").write_text(json.dumps(frame))
     wiring = {f"SERVO{9 + motor}_FUNCTION": 33 + motor for motor in range(4)}
-    return "dodeca-hexa:frame.json", {"FRAME_TYPE": 1, **wiring}
+    return "dodeca-hexa:frame.json", {"FRAME_TYPE": 1, **wiring, **TELEM2}
 
 
 @contextmanager
 def ardupilot(variable, folder, model, defaults, parameters=(), speed=3):
     """The binary lies in build/sitl/bin of its source tree, whose Tools/autotest holds the `defaults`."""
     binary = Path(os.environ[variable]).resolve()
-    own = {**_TELEM2, "LOG_BACKEND_TYPE": 0, "TERRAIN_ENABLE": 0, **dict(parameters)}
+    own = {"LOG_BACKEND_TYPE": 0, "TERRAIN_ENABLE": 0, **dict(parameters)}
     (folder / "own.parm").write_text("".join(f"{name} {value}\n" for name, value in own.items()))
     files = [str(binary.parents[3] / "Tools/autotest" / name) for name in defaults]
     command = [
@@ -58,7 +58,7 @@ def ardupilot(variable, folder, model, defaults, parameters=(), speed=3):
 
 @contextmanager
 def px4(folder, model, mode="config", bytes_per_s=46080):
-    """The binary lies in bin of its build folder, beside etc."""
+    """The binary lies in bin of its build folder, beside etc. The link is as at 921600 baud."""
     binary = Path(os.environ["FLIGHTWATCH_PX4"]).resolve()
     (folder / "px4-rc.mavlink").write_text(_PX4_LINKS.format(mode=mode, bytes_per_s=bytes_per_s))
     environment = {"PX4_SIM_MODEL": f"sihsim_{model}", "PATH": f"{folder}:{os.environ['PATH']}"}

@@ -8,7 +8,15 @@ from pymavlink.dialects.v20 import ardupilotmega as mav
 
 from flightwatch.runtime.pilot_text import ERROR
 from tests.runtime.process import Service, flightwatch, is_alarm, until
-from tests.sitl.simulators import ARDUPILOT_SOURCE, PX4_SOURCE, ardupilot, needs, px4, quad_on_outputs_9_to_12
+from tests.sitl.simulators import (
+    ARDUPILOT_SOURCE,
+    PX4_SOURCE,
+    TELEM2,
+    ardupilot,
+    needs,
+    px4,
+    quad_on_outputs_9_to_12,
+)
 
 COPTER, PLANE, PX4 = "FLIGHTWATCH_ARDUCOPTER", "FLIGHTWATCH_ARDUPLANE", "FLIGHTWATCH_PX4"
 COPTER_GUIDED, PLANE_GUIDED = 4, 15
@@ -77,7 +85,7 @@ def test_a_copter_with_its_motors_on_outputs_9_to_12(tmp_path):
 def test_a_quadplane(tmp_path):
     with (
         ardupilot(
-            PLANE, tmp_path, "quadplane", ["default_params/quadplane.parm"], {"BATT_MONITOR": 4}
+            PLANE, tmp_path, "quadplane", ["default_params/quadplane.parm"], {"BATT_MONITOR": 4, **TELEM2}
         ) as ground,
         watching(ground, ARDUPILOT_SOURCE, tmp_path, "VTOL") as service,
     ):

@@ -80,6 +80,7 @@ def _review_telemetry(source: LiveSource, state: ServiceState, report: BenchRepo
     lines.append("")
     if unwatched := [name for name, watch in fitted.items() if watch.state == "not_watched"]:
         report.obstacles.append(f"Not watched: {', '.join(unwatched)}")
+    report.obstacles.extend(entry.alert.message for entry in state.alerts.active() if entry.alert.is_alarm)
 
 
 def _try_pilot_path(source: LiveSource, passive: bool, report: BenchReport) -> None:

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from flightwatch.alerts.alert import Alert, AlertEvent
 from flightwatch.decision.status import Watch
@@ -35,7 +35,6 @@ _LEADS = {
     _PARTLY: (WARNING, "Flightwatch partly watching: "),
     _NOT: (ERROR, "Flightwatch NOT watching: "),
 }
-"""The worst comes last, since Mission Planner shows only the newest text."""
 _NAMES = {"imu": "IMU", "barometer": "baro", "gps": "GPS", "propulsion": "motors"}
 _PROBLEMS = {
     "bundle": "Flightwatch: bad model, using the default",
@@ -57,6 +56,8 @@ class PilotNotifier:
         self._coverage: dict[Subsystem, int] | None = None
         """As the pilot knows it, since this arming."""
         self._differs_since: dict[Subsystem, float] = {}
+        self._briefing: list[PilotText] | None = None
+        """What is still to be told of this arming's."""
         self._outage: PilotText | None = None
         self._outage_told_at = -math.inf
         self._has_spoken = False
@@ -88,15 +89,17 @@ class PilotNotifier:
         armed: bool,
         coverage: Mapping[Subsystem, Watch] | PilotText,
         problems: Collection[str],
+        briefing: Callable[[], list[tuple[bool, str]]] = list,
     ) -> list[PilotText]:
         """What to send now. Call it only while texts can be sent.
 
         `armed` is true too while that cannot be known. While nothing is watched, `coverage` says why.
+        `briefing` gives the texts for an arming, each with whether it is a warning.
         """
         if not armed:
             if self._outage is not None and not isinstance(coverage, PilotText):
                 self._add(PilotText(WARNING, "Flightwatch: telemetry is back"))
-            self._armed_at = self._coverage = self._outage = None
+            self._armed_at = self._coverage = self._outage = self._briefing = None
         elif self._armed_at is None:
             self._armed_at, self._outage, self._problems, self._told = now_s, None, set(), {}
         if self._armed_at is not None:
@@ -105,6 +108,10 @@ class PilotNotifier:
             else:
                 if self._outage is not None:
                     self._outage, self._armed_at = None, now_s
+                if self._briefing is None:
+                    self._briefing = [
+                        PilotText(ERROR if warns else WARNING, text) for warns, text in briefing()
+                    ]
                 self._follow_coverage(now_s, now_s - self._armed_at, coverage)
         for name in sorted((_PROBLEMS.keys() & problems) - self._problems):
             self._problems.add(name)
@@ -126,7 +133,8 @@ class PilotNotifier:
             # Streams that have only just started need a moment to show their rates.
             if armed_s >= SHRUNK_AFTER_S or (levels and {*levels.values()} <= {_FULLY, _MUTED}):
                 self._coverage, self._differs_since = levels, {}
-                self._list(levels)
+                self._list(levels, self._briefing or [])
+                self._briefing = []
             return
         told = self._coverage
         differing = [name for name, level in levels.items() if level != told.setdefault(name, _NOT)]
@@ -136,14 +144,20 @@ class PilotNotifier:
             for name, since in self._differs_since.items()
             if now_s - since >= (SHRUNK_AFTER_S if levels[name] < told[name] else REGAINED_AFTER_S)
         }
-        told.update(changed)
-        self._list(changed)
+        if changed:
+            told.update(changed)
+            self._list(changed)
 
-    def _list(self, levels: Mapping[Subsystem, int]) -> None:
+    def _list(self, levels: Mapping[Subsystem, int], others: Iterable[PilotText] = ()) -> None:
+        texts = list(others)
         for level, (severity, lead) in _LEADS.items():
             names = " ".join(_NAMES.get(name, name) for name in levels if levels[name] == level)
-            for line in textwrap.wrap(names, TEXT_BYTES - len(lead)) if names else ():
-                self._add(PilotText(severity, lead + line))
+            texts += [
+                PilotText(severity, lead + line) for line in textwrap.wrap(names, TEXT_BYTES - len(lead))
+            ]
+        # The worst comes last, since Mission Planner shows only the newest text.
+        for text in sorted(texts, key=lambda text: -text.severity):
+            self._add(text)
 
     def _add(self, text: PilotText) -> None:
         self._news = [*(other for other in self._news[-_MOST_NEWS:] if other != text), text]

@@ -80,6 +80,7 @@ class Runner:
         self._record()
         if self._engine is not None:
             self._state.publish(self._engine.finish())
+            self._state.health.release(self._engine)
         self._sign_off(STOPPED)
 
     def report_stall(self) -> None:
@@ -102,6 +103,8 @@ class Runner:
         if reading.batch.vehicle != self._vehicle:
             self._drop_engine()
             self._vehicle, self._facts = reading.batch.vehicle, LastingFacts()
+            if self._notifier is not None:
+                self._notifier.forget_alarms()
         lag_s, has_skipped = now_s - reading.received_at, self._skipping
         self._skipping = lag_s > (CAUGHT_UP_S if self._skipping else BEHIND_S)
         if self._engine is None or has_skipped:  # the engine has missed what was said only once
@@ -113,10 +116,12 @@ class Runner:
             return
         if self._engine is None:
             self._state.vehicle = self._config.vehicle or self._vehicle
+            self._status_time = math.inf
             self._engine = Engine(self._bundle, self._config, self._state.vehicle, secrets.token_hex(16))
         events = self._engine.feed(samples)
         self._pacer.note(reading.received_at, self._time, self._engine.hop_end)
         if events or not abs(self._time - self._status_time) < _STATUS_S:
+            events += self._state.health.sync(self._engine)
             self._post_status(self._engine, now_s)
         if events:
             self._publish(events)
@@ -130,6 +135,8 @@ class Runner:
         self._record()
         if self._recorder is not None and now_s - self._moved_at < LINK_TIMEOUT_S:
             self._recorder.update(status.time_s, self._is_armed())
+            if any(alert.is_alarm for alert in self._open.values()):  # perhaps since before this recording
+                self._recorder.mark_alarm()
 
     def _record(self) -> None:
         if (records := self._source.take_records()) and self._recorder is not None:
@@ -158,9 +165,10 @@ class Runner:
         self._review_problems(now_s)
         problems = state.problems
         if engine is not None:
-            if now_s - self._status_at > 2 * _STATUS_S:
-                self._post_status(engine, now_s)
             events = [] if self._skipping else engine.tick(now_s)
+            if now_s - self._status_at > 2 * _STATUS_S:
+                events += state.health.sync(engine)
+                self._post_status(engine, now_s)
             for name in _WORTH_AN_ALERT:
                 if name in problems and name not in self._notified:
                     self._notified.add(name)
@@ -181,8 +189,11 @@ class Runner:
             return
         outage = BLIND if not self._state.link.up else OVERLOADED if self._skipping else None
         coverage = outage or (status.subsystems if status else BLIND)
-        for text in notifier.texts(now_s, self._may_be_armed(), coverage, problems):
+        for text in notifier.texts(now_s, self._may_be_armed(), coverage, problems, self._briefing):
             source.tell(text)
+
+    def _briefing(self) -> list[tuple[bool, str]]:
+        return self._state.health.briefing(self._engine) if self._engine else []
 
     def _is_armed(self) -> bool:
         status = self._state.status
@@ -221,9 +232,12 @@ class Runner:
         )
 
     def _drop_engine(self) -> None:
-        self._engine = None
-        if self._notifier is not None:
-            self._notifier.forget_alarms()
+        """Its alarms stay open: the health record hands them to the next engine, or closes them."""
+        engine, self._engine = self._engine, None
+        if engine is not None:
+            self._state.health.release(engine)
         time_s = self._state.status.time_s if self._state.status else 0.0
-        ended = [replace(alert, ended_s=max(time_s, alert.raised_s)) for alert in self._open.values()]
-        self._publish([AlertEvent("closed", alert) for alert in ended])
+        passing = [alert for alert in self._open.values() if not alert.is_alarm]
+        self._publish(
+            [AlertEvent("closed", replace(each, ended_s=max(time_s, each.raised_s))) for each in passing]
+        )
