@@ -29,12 +29,14 @@ with atheris.instrument_imports(include=["flightwatch.sources"]):
 
 from tests.sources.reading import check_shape, samples_of
 from tests.sources.writers import WRITERS
+from tests.sources.writers.packing import PACKERS
 
 SEEDS = {
     "mavlink": ["tlog-ardupilot", "tlog-px4"],
     "ulog": ["ulog"],
     "dataflash": ["dataflash", "dataflash-text"],
-    "bags": ["ros1-mavros", "ros1-mavlink", "mcap-px4"],
+    "bags": ["ros1-mavros", "ros1-mavlink", "mcap-px4", "db3-ap-dds"],
+    "packed": ["csv", "dataflash"],
     "csv": ["csv"],
 }
 _WANTED = [MESSAGES[name] for name in WANTED]
@@ -59,6 +61,15 @@ def main():
     corpus.mkdir()
     for name in SEEDS[parser]:
         WRITERS[name](corpus / name, 0.06)
+        for suffix, pack in PACKERS.items() if parser == "packed" else ():
+            (corpus / f"{name}.{suffix}").write_bytes(pack((corpus / name).read_bytes()))
+    if (
+        parser == "mavlink"
+    ):  # for `with_sound_checksums`: a VTOL of each make, so that all handlers are reached
+        for make in (3, 12):
+            (corpus / f"vtol{make}").write_bytes(
+                bytes([0, 9, 19, 0, 0, 0, 20, make, 128, 4, 3]) + bytes(range(256))
+            )
 
     def read(data):
         for content in [data, with_sound_checksums(data)] if parser == "mavlink" else [data]:

@@ -18,6 +18,15 @@ def write(tmp_path):
     return write
 
 
+def test_full_width_names_and_the_case_of_a_word_do_not_matter(write):
+    rows = "time,baro\uff08hPa\uff09,airframe,regime\n1700000000,950,VTOL,Hover\n1700000001,950,vtol.,wing\n"
+    found = [(name, *values) for _, name, values in samples_of(write(rows))]
+    assert found[1:] == [
+        ("utc", 1_700_000_000), ("airframe", "vtol"), ("regime", "hover"), ("baro", 95_000),
+        ("regime", "wing"), ("baro", 95_000),
+    ]  # fmt: skip
+
+
 def from_start(samples):
     return [(round(time - samples[0][0], 3), name, values) for time, name, values in samples if name != "utc"]
 

@@ -2,7 +2,6 @@
 
 import bz2
 import gzip
-import io
 import lzma
 import os
 import resource
@@ -21,25 +20,9 @@ from flightwatch.sources.compression import zstd
 from flightwatch.sources.recordings import find_recordings, search, size_of
 from tests.sources.reading import samples_of, streams_of, texts
 from tests.sources.writers import WRITERS, ros, tlog
+from tests.sources.writers.packing import PACKERS, zipped
 
 MB = 1 << 20
-
-
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", method) as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return content.getvalue()
-
-
-PACKERS = {
-    "gz": gzip.compress,
-    "xz": lambda data: lzma.compress(data, preset=0),
-    "bz2": bz2.compress,
-    "zst": zstd.compress,
-    "zip": lambda data: zipped({"day 1/log": data, "notes.txt": b"windy"}),
-}
 
 
 @pytest.fixture(scope="module")

@@ -240,6 +240,21 @@ def test_a_tailsitters_attitude_and_targets_are_in_the_imus_frame(known_by):
     assert values(streams, "rate_target")[-1] == ((1, 2, 3) if is_px4 else (-3, 2, 1))
 
 
+def test_the_drag_of_a_transition_back_does_not_turn_a_tailsitters_frame():
+    """It is upright, and the air that still meets its belly feels like level flight's lift."""
+    felt = [(1000, 0, 0)] * 40 + [(0, 0, -1000)] * 30
+    flight = (
+        message
+        for ms, accel in zip(range(2000, 9000, 100), felt, strict=True)
+        for message in (
+            dialect.MAVLink_raw_imu_message(ms * 1000, *accel, *[0] * 6),
+            dialect.MAVLink_attitude_message(ms, 0, -0.1, 0, 0, 0, 0),
+        )
+    )
+    attitudes = values(heard(PLANE, parameter("Q_FRAME_CLASS", 10), *flight), "attitude")[1:]
+    assert [pitch for _, pitch, _ in attitudes] == pytest.approx([math.pi / 2 - 0.1] * 70)
+
+
 def test_a_quadplane_in_hover_is_not_taken_for_a_tailsitter():
     flight = (m for n in range(20, 60) for m in (raw_imu(n * 100_000), attitude(n / 10)))
     assert texts(heard(PLANE, state(3), *flight), "airframe")[-1] == "vtol"

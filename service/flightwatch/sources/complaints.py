@@ -1,5 +1,6 @@
 """The autopilot as a witness: its warnings, failsafes and health bits."""
 
+import math
 import re
 from collections.abc import Iterable
 
@@ -53,6 +54,8 @@ class SensorHealth:
         self._unhealthy: frozenset[Subsystem] | None = None
 
     def bits(self, time: float, present: int, enabled: int, healthy: int) -> Iterable[Sample]:
+        if not math.isfinite(present + enabled + healthy):
+            return ()
         bad = int(present) & int(enabled) & ~int(healthy)
         if bad == self._bits:
             return ()

@@ -11,6 +11,7 @@ from flightwatch.sources.ardupilot.setup import HOVER_MODES
 from flightwatch.sources.setup import VTOLS
 from flightwatch.sources.units import euler
 from flightwatch.telemetry.samples import AIRFRAME, MODE, OUTPUT_ROLE, REGIME, Airframe, Regime, Sample
+from flightwatch.telemetry.streams import GRAVITY
 
 Vector = tuple[float, ...]
 
@@ -20,6 +21,7 @@ _FLYING_M_S = 10.0
 _FEWEST_LIFT_MOTORS = 3
 _UPRIGHT, _LEVEL = math.cos(math.radians(45)), math.cos(math.radians(60))
 _SURE_S = 1.0
+_AGREEMENTS_NEEDED = 30
 _CLEARLY_NEARER = 0.7
 """In the cosine of the angle, between two directions that are 90 degrees apart."""
 
@@ -40,6 +42,7 @@ class VtolSamples:
         self._down: Vector | None = None
         self._down_at = -math.inf
         self._doubted_since = math.inf
+        self._agreements = 0
 
     def mend(self, samples: list[Sample], *, is_px4: bool) -> list[Sample]:
         self._is_px4 = is_px4
@@ -117,10 +120,13 @@ class VtolSamples:
     def _is_turned(self, time: float, down: Vector, turned: Vector) -> bool:
         """No vehicle turns by 90 degrees between two samples. The accelerometer mends a wrong start."""
         if self._down is None or abs(time - self._down_at) > _SURE_S:
-            felt = self._felt_down()
+            felt, self._agreements = self._felt_down(), 0
             return _dot(turned, felt) > _dot(down, felt)
         is_turned = _dot(turned, self._down) > _dot(down, self._down)
+        if self._agreements >= _AGREEMENTS_NEEDED:
+            return is_turned
         other, chosen = (down, turned) if is_turned else (turned, down)
+        self._agreements = self._agreements + 1 if self._felt_nearer(chosen, other) else 0
         return is_turned != self._is_sure(time, self._felt_nearer(other, chosen))
 
     def _felt_down(self) -> Vector:
@@ -129,8 +135,11 @@ class VtolSamples:
         return (-1.0, 0.0, 0.0) if self._regime == "hover" else (0.0, 0.0, 1.0)
 
     def _felt_nearer(self, one: Vector, other: Vector) -> bool:
+        """Only at about 1 g: in a transition back, the wing's drag is far the larger force."""
+        if self._accel is None or not 0.7 < math.hypot(*self._accel) / GRAVITY < 1.3:
+            return False
         felt = self._felt_down()
-        return self._accel is not None and _dot(one, felt) > _dot(other, felt) + _CLEARLY_NEARER
+        return _dot(one, felt) > _dot(other, felt) + _CLEARLY_NEARER
 
     def _is_sure(self, time: float, holds: bool) -> bool:
         """Whether something has held for long enough. The count then starts again."""

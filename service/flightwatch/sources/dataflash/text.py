@@ -44,7 +44,7 @@ def _define(values: str) -> dict[str, tuple[RowFormat, int]]:
         if not set(fields) <= set(columns):
             return None
         places = [columns.index(field) for field in fields]
-        readers = [(place, _READERS.get(types[place], float)) for place in places]
+        readers = [(place, _reader(name, columns[place], types[place])) for place in places]
         return lambda cells, _: tuple([read(cells[place]) for place, read in readers])
 
     return {name: (RowFormat(name, types, columns, getter), len(columns))}
@@ -54,4 +54,7 @@ def _mode(cell: str) -> float | str:
     return float(cell) if cell.strip().isdigit() else cell.strip()
 
 
-_READERS: dict[str, Callable[[str], object]] = {"n": str.strip, "N": str.strip, "Z": str.strip, "M": _mode}
+def _reader(message: str, column: str, kind: str) -> Callable[[str], object]:
+    if (message, column, kind) == ("MODE", "Mode", "M"):
+        return _mode
+    return str.strip if kind in "nNZ" else float

@@ -8,7 +8,8 @@ import contextlib
 import io
 import re
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, BinaryIO
 
 from pyulog import ULog
@@ -56,7 +57,8 @@ def read_ulog(file: BinaryIO, config: Config, progress: Progress) -> Iterator[Ba
         facts += topics.vehicle_type(start, mav_type)
     rules = [*topics.rules(), *map(custom_rule, config.fields_from("ulog"))]
     binder: Binder[Unpack] = Binder(rules)
-    walker, now = _Walker(header.message_formats, binder, start), start
+    text_fields = {name for custom in config.fields_from("ulog") for name, _ in custom.where}
+    walker, now = _Walker(header.message_formats, binder, start, text_fields), start
     file.seek(_FILE_HEADER_BYTES)
     for chunk in read_chunks(file, progress):
         samples = walker.feed(chunk)
@@ -120,7 +122,10 @@ def _columns(
 class _Walker:
     """Feed it the file in pieces, then an empty one."""
 
-    def __init__(self, formats: dict[str, Any], binder: Binder[Unpack], start: float) -> None:
+    def __init__(
+        self, formats: dict[str, Any], binder: Binder[Unpack], start: float, text_fields: set[str]
+    ) -> None:
+        self._text_fields = text_fields
         self._formats, self._binder, self._start = formats, binder, start
         self._subscriptions: dict[int, tuple[str, int]] = {}
         self._layouts: dict[str, tuple[Layout, range] | None] = {}
@@ -181,10 +186,15 @@ class _Walker:
                     self._binder.refuse(name, reason)
                     return end
                 stamp_at = found[0].columns["timestamp"][0]
-                bindings = self._binder.bind(name, instance, found[0].unpacker)
+                bindings = self._binder.bind(name, instance, partial(self._unpacker, found[0]))
             self._known[data[at : at + _HEADER.size]] = (3 + length, stamp_at, bindings)
             return at
         return end
+
+    def _unpacker(self, layout: Layout, fields: Sequence[str]) -> Unpack | None:
+        """Only a custom channel's `where` may ask for text."""
+        texts = {name for name in fields if layout.columns.get(name, (0, ""))[1].endswith("s")}
+        return layout.unpacker(fields) if texts <= self._text_fields else None
 
     def _find_data(self, data: bytes, start: int, stop: int) -> int:
         """After damage, the next data record with a header that has been seen before."""

@@ -3,13 +3,12 @@
 import math
 import re
 import statistics
-import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from itertools import pairwise
 
 from flightwatch.errors import SourceError
-from flightwatch.sources.table.header import Header
+from flightwatch.sources.table.header import Header, tidy_text
 
 ReadNumber = Callable[[str], float]
 """Gives NaN for a blank, and raises ValueError for what is no number."""
@@ -40,7 +39,7 @@ _SPREADSHEET_1970 = 25_569
 
 
 def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFKC", cell).translate(_TIDY).strip()
+    return tidy_text(cell).translate(_TIDY).strip()
 
 
 def number_reader(cells: Iterable[str], delimiter: str) -> ReadNumber:

@@ -4,6 +4,7 @@ import csv
 import itertools
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TypeVar
@@ -31,7 +32,7 @@ _FACTORS = {
     "m/s2": {"m/s^2": 1.0, "m/s²": 1.0, "g": GRAVITY},
     "rad": {"deg": DEGREE, "°": DEGREE},
     "rad/s": {"deg/s": DEGREE, "°/s": DEGREE, "rpm": RPM},
-    "T": {"ut": 1e-6, "µt": 1e-6, "gauss": GAUSS},
+    "T": {"ut": 1e-6, "μt": 1e-6, "µt": 1e-6, "gauss": GAUSS},
     "Pa": {"hpa": 100.0, "mbar": 100.0, "kpa": 1000.0},
     "m/s": {"km/h": 1 / 3.6, "kt": 1852 / 3600},
     "m": {"ft": 0.3048},
@@ -62,6 +63,11 @@ class Group:
     columns: list[tuple[int, float]]
 
 
+def tidy_text(text: str) -> str:
+    """With full-width letters and brackets as plain ones."""
+    return unicodedata.normalize("NFKC", text).strip()
+
+
 def _key(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower())
 
@@ -78,7 +84,7 @@ def find_header(lines: Iterable[str]) -> Header | None:
     first = [*itertools.islice(lines, _MOST_TITLE_LINES), ""]
     for number, (line, below) in enumerate(itertools.pairwise(first), 1):
         delimiter = max(_DELIMITERS, key=lambda mark: len(split(line, mark)))
-        names = [name.strip() for name in split(line, delimiter)]
+        names = [tidy_text(name) for name in split(line, delimiter)]
         times = [
             (column, match) for column, name in enumerate(names) if (match := _TIME.fullmatch(_key(name)))
         ]
@@ -147,7 +153,9 @@ def _add(columns: dict[str, Value], name: str, value: Value) -> None:
 
 def _factor(channel: str, unit: str) -> float:
     own = CHANNELS[channel].unit
-    factor = {own.lower(): 1.0, "": 1.0, **_FACTORS.get(own, {})}.get(unit.strip().lower(), math.nan)
+    factor = {own.replace(" ", "").lower(): 1.0, "": 1.0, **_FACTORS.get(own, {})}.get(
+        unit.replace(" ", "").lower(), math.nan
+    )
     if math.isnan(factor):
         raise SourceError(f"its column {channel} is in {unit!r}; convert it to {own or 'a plain number'}")
     return factor

@@ -10,7 +10,7 @@ from flightwatch.config import Config
 from flightwatch.errors import SourceError
 from flightwatch.sources.files import Progress, length_of
 from flightwatch.sources.table.cells import number_reader, time_reader
-from flightwatch.sources.table.header import ENCODING, Header, find_header, group_columns, split
+from flightwatch.sources.table.header import ENCODING, Header, find_header, group_columns, split, tidy_text
 from flightwatch.telemetry.samples import (
     AIRFRAME,
     MODE,
@@ -123,7 +123,7 @@ class _Table:
                 samples += [(time, UTC, (time,))] * (time > _UNIX_TIME_S)
             self._now = time
             for name, column in self._facts.items():
-                samples += self._fact(time, name, cells[column].strip())
+                samples += self._fact(time, name, tidy_text(cells[column]).rstrip(".").upper())
             for group in self._groups:
                 try:
                     values = tuple([number(cells[column]) * factor for column, factor in group.columns])
@@ -139,7 +139,7 @@ class _Table:
             return []
         self._told[name] = text
         if name == MODE:
-            return [(time, MODE, (text.upper(),))]
+            return [(time, MODE, (text,))]
         if text.lower() in _WORDS[name]:
             return [(time, name, (text.lower(),))]
         notice = f"The {name} {text[:40]!r} is not read: it must be one of {', '.join(_WORDS[name])}"
