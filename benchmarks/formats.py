@@ -17,7 +17,7 @@ from pymavlink import DFReader, mavutil
 from pyulog import ULog
 from rosbags.highlevel import AnyReader
 
-from benchmarks.rows import Row
+from benchmarks.rows import Row, cost_row
 from flightwatch.config import Config
 from flightwatch.inference.bundle import load_bundle
 from flightwatch.replay import replay, replay_batches
@@ -32,6 +32,7 @@ from flightwatch.sources.ros.topics import assign_topics
 from tests.sources.writers import WRITERS
 
 _TWO_HOURS_S = 7200
+_BAG_COST = 1.3
 _LONG_FORMATS = (
     "tlog-ardupilot",
     "ulog",
@@ -61,8 +62,18 @@ def rows(data: Path, quick: bool) -> Iterator[Row]:
     yield _replay_row("ULog", sorted(data.rglob("*.ulg")), "pyulog", _pyulog)
     yield _replay_row("DataFlash", dataflash, "DFReader", _dfreader)
     yield _replay_row("bag", bags, "rosbags", _rosbags)
+    yield _alfa_bag_row(data)
     if not quick:
-        yield from map(long_log_row, _LONG_FORMATS)
+        yield from _long_log_rows()
+
+
+def _alfa_bag_row(data: Path) -> Row:
+    """Whole processes, the least of three runs each."""
+    bags = sorted(data.glob("alfa/bags/*.bag"))
+    tlogs = [data / "alfa/recorded" / f"{bag.stem.removesuffix('-rebuilt')}.tlog" for bag in bags]
+    runs = [[sum(_replay_process(path)[0] for path in paths) for paths in (bags, tlogs)] for _ in range(3)]
+    bags_s, tlogs_s = np.min(runs, axis=0).tolist()
+    return cost_row(f"replay {len(bags)} ALFA bags", bags_s, "the same flights as tlogs", tlogs_s, _BAG_COST)
 
 
 def _cpu_s(works: list[Callable[[], object]], repeats: int) -> NDArray[np.float64]:
@@ -139,25 +150,33 @@ def _rosbags(path: Path) -> None:
             bag.deserialize(raw, connection.msgtype)
 
 
-def long_log_row(source: str) -> Row:
+def _long_log_rows() -> Iterator[Row]:
     """The whole process, on a made-up flight of 12 minutes and on one of 2 hours."""
-    with tempfile.TemporaryDirectory() as folder:
-        (short_s, _), (long_s, megabytes) = (
-            _replay_process(source, Path(folder, str(seconds)), seconds)
-            for seconds in (_TWO_HOURS_S // 10, _TWO_HOURS_S)
+    costs = {}
+    for source in _LONG_FORMATS:
+        (short_s, _), (long_s, megabytes) = (_made_up(source, s) for s in (_TWO_HOURS_S // 10, _TWO_HOURS_S))
+        costs[source] = long_s
+        yield Row(
+            f"replay a two-hour {source} log",
+            f"{megabytes:.0f} MB, {long_s:.1f} s",
+            f"a tenth of it {short_s:.1f} s",
+            "500 MB, and ten times the time",
+            megabytes < 500 and long_s <= 10 * short_s,
         )
-    return Row(
-        f"replay a two-hour {source} log",
-        f"{megabytes:.0f} MB, {long_s:.1f} s",
-        f"a tenth of it {short_s:.1f} s",
-        "500 MB, and ten times the time",
-        megabytes < 500 and long_s <= 10 * short_s,
-    )
+    for source in ("ros1-mavros", "db3-mavros"):
+        yield cost_row(
+            f"a two-hour {source} bag", costs[source], "as a tlog", costs["tlog-ardupilot"], _BAG_COST
+        )
 
 
-def _replay_process(source: str, path: Path, seconds: int) -> tuple[float, float]:
+def _made_up(source: str, seconds: int) -> tuple[float, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        WRITERS[source](path := Path(folder, "log"), seconds)
+        return _replay_process(path)
+
+
+def _replay_process(path: Path) -> tuple[float, float]:
     """CPU seconds and peak megabytes."""
-    WRITERS[source](path, seconds)
     # A child starts with its parent's peak, so the peak is read from within it, after exec.
     script = (
         "import atexit, sys; from flightwatch.cli.main import main;"

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 from pymavlink.dialects.v20 import ardupilotmega as dialect
 
 from flightwatch.cli.inspect import command
-from flightwatch.inspection.advice import SOURCES
+from flightwatch.inspection.advice import SOURCES, what_to_log
 from flightwatch.inspection.census import Census
 from flightwatch.telemetry.streams import STREAMS
 from flightwatch_models import DEMO_FLIGHT
@@ -97,3 +97,9 @@ def test_a_stream_whose_stamps_are_dropped_is_named():
     assert [text.partition(": their stamps")[0] for text in census.unused()] == [
         "20 of 20 samples of height are not used"
     ]
+
+
+def test_outputs_that_never_move_get_the_fix_for_px4s_second_bank():
+    (advice,) = what_to_log(["output"], {"output": False}, "tlog")
+    assert "SERVO_OUTPUT_RAW_1" in advice
+    assert "SERVO_OUTPUT_RAW at" in what_to_log(["output"], {}, "tlog")[0]

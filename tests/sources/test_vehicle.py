@@ -169,6 +169,12 @@ def test_px4s_aux_bank_is_outputs_9_to_16_and_its_escs_follow():
     assert values(streams, "esc_speed") == [pytest.approx([*[0] * 8, 20 * math.pi, 0, 40 * math.pi])]
 
 
+def test_a_second_bank_is_main_where_nothing_is_on_aux():
+    banks = [m for n in range(20) for m in (servos(0, 0, 1200), servos(1, 1480 + n))]
+    streams = heard(PX4, *px4(PWM_MAIN_FUNC1=101, PWM_AUX_FUNC1=0), *banks)
+    assert values(streams, "output")[-1] == pytest.approx([0.5, 0.2, -1, -1], abs=0.01)
+
+
 def test_a_px4_vtols_forward_motor_is_no_lift_motor():
     wiring = px4(CA_AIRFRAME=2, PWM_MAIN_FUNC1=101, PWM_MAIN_FUNC2=102, CA_ROTOR0_AZ=-1.0, CA_ROTOR1_AZ=0.0)
     assert roles(heard(heartbeat(22, 12), *wiring)) == {1: "motor 1", 2: "throttle"}
@@ -495,7 +501,9 @@ def test_what_mavros_passes_through_from_px4_is_read_in_its_units():
         for topic, hpa in (("static", 950 - n / 10), ("diff", 3.5))
     ]
     outputs = [("rc/out", {"channels": [0] * 16 + [dshot + n] * 4}) for dshot in (110, 990) for n in range(9)]
-    streams = from_mavros(PX4_STATE, *pressures, *outputs)
+    vibration = ("vibration/raw/vibration", {"vibration": Message(x=1, y=2, z=-3)})
+    streams = from_mavros(PX4_STATE, *pressures, *outputs, vibration)
+    assert values(streams, "vibration") == [(0, 0, 3)]
     assert texts(streams, "pitot")[-1] == 350
     assert values(streams, "output")[-1] == pytest.approx([-1] * 8 + [0.5] * 4, abs=0.01)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from flightwatch.sources.px4.outputs import SECOND_BANK_FIX
 from flightwatch.telemetry.streams import BATTERIES, STREAMS
 
 
@@ -58,7 +59,7 @@ SOURCES: dict[str, Sources] = {
     "height_error": _ERRORS,
     "throttle": Sources("VFR_HUD at 10 Hz", "vehicle_rates_setpoint", "CTUN", "vfr_hud"),
     "output": Sources(
-        "SERVO_OUTPUT_RAW at 25 Hz (for PX4's AUX outputs, SERVO_OUTPUT_RAW_1 too)",
+        "SERVO_OUTPUT_RAW at 25 Hz",
         "actuator_motors or actuator_outputs",
         "RCOU",
         "rc/out",
@@ -78,10 +79,17 @@ _NEEDS_HARDWARE = {
 def what_to_log(lacking: Iterable[str], varies: Mapping[str, bool], format_name: str) -> list[str]:
     """Sentences for the user, or none if nothing is lacking. `varies` has each stream that was recorded."""
     lacking = [stream for stream in dict.fromkeys(lacking) if stream in SOURCES]
-    # A sensor that is recorded and never changes is not fitted. Outputs may be in a bank that is not sent.
+    # A sensor that is recorded and never changes is not fitted.
     streams = [stream for stream in lacking if varies.get(stream, True) or stream not in _NEEDS_HARDWARE]
     hardware = [thing for s, thing in _NEEDS_HARDWARE.items() if s in lacking and not varies.get(s)]
     checks = [f"Check that the vehicle has {' and '.join(hardware)}."] * bool(hardware)
+    if (
+        varies.get("output") is False
+        and "output" in lacking
+        and not format_name.startswith(("Data", "CSV", "ULog"))
+    ):
+        streams.remove("output")
+        checks.insert(0, f"The outputs that are sent never move. {SECOND_BANK_FIX}.")
     return _what_to_record(streams, format_name) + checks if streams else checks
 
 

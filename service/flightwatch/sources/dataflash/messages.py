@@ -9,6 +9,7 @@ from flightwatch.sources.ardupilot.errors import error_row
 from flightwatch.sources.ardupilot.setup import ArduPilotSetup, mode_name
 from flightwatch.sources.batteries import pack_samples
 from flightwatch.sources.complaints import SensorHealth, innovation, warning
+from flightwatch.sources.fastest import Fastest
 from flightwatch.sources.layout import text_of
 from flightwatch.sources.rules import Rule, scaled
 from flightwatch.sources.setup import HOLDS_HEADING, VTOLS
@@ -44,7 +45,7 @@ class DataFlashMessages:
         self._setup = ArduPilotSetup()
         self._escs = EscBank()
         self._mode_number: int | None = None
-        self._health = SensorHealth()
+        self._health, self._throttle = SensorHealth(), Fastest()
         self._vtol = VtolSamples(rate_in_hover_frame=True)
         self._core: float | None = None
 
@@ -105,7 +106,8 @@ class DataFlashMessages:
             Rule("height", "GPS", "RelAlt", scaled("height")),
             Rule("height", "CTUN", "BarAlt", scaled("height")),
             # Planes, whose CTUN has NavRoll, log per cent. Copters log 0 to 1, and used to log 0 to 1000.
-            Rule("throttle", "CTUN", "ThO|ThrOut NavRoll", scaled("throttle", 0.01)),
+            Rule("throttle", "CTUN", "ThO|ThrOut NavRoll", partial(self._throttle_of, 1, 0.01)),
+            Rule("lift throttle", "QTUN", "ThO|ThrOut", partial(self._throttle_of, 0, 1.0)),
             Rule("throttle", "CTUN", "ThO ThH", scaled("throttle", 1)),
             Rule("throttle", "CTUN", "ThrOut AngBst", scaled("throttle", 0.001)),
             Rule("height_error", "NTUN", "AltE|AltErr", scaled("height_error")),
@@ -173,6 +175,10 @@ class DataFlashMessages:
             for name, v in states
             if name == "armed" or self._setup.family in ("Copter", "")
         ]
+
+    def _throttle_of(self, rank: int, unit: float, time: float, value: float, *_: float) -> Iterable[Sample]:
+        """A QuadPlane logs its lift throttle only while those motors run."""
+        return ((time, "throttle", (value * unit,)),) if self._throttle.takes(rank, time) else ()
 
     def _numbered_esc(self, index: int, time: float, *fields: float) -> Iterable[Sample]:
         return self._escs.report_one(time, index, *fields)

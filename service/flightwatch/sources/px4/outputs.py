@@ -8,6 +8,12 @@ from flightwatch.sources.px4.setup import BANK_OUTPUTS, Px4Setup
 from flightwatch.telemetry.samples import Sample
 from flightwatch.telemetry.streams import MAX_OUTPUTS, UNUSED_OUTPUT
 
+SECOND_BANK_FIX = (
+    "PX4 sends its AUX outputs as SERVO_OUTPUT_RAW_1, which no request can start: set this port's MAV_n_MODE"
+    " to Config, or add `mavlink stream -d DEVICE -s SERVO_OUTPUT_RAW_1 -r 25` to etc/extras.txt"
+    " on its SD card"
+)
+
 _DSHOT_FULL, _DRONECAN_FULL = 1999.0, 8191.0
 _SHORTEST_PULSE_US, _LONGEST_PULSE_US = 790, 2500
 _DISARMED_US = 900
@@ -65,13 +71,14 @@ class OutputBanks:
         self._lead: _Bank | None = None
         """The busier of the two, whose messages each give a sample."""
         self._parameter_count = 0
+        self._is_one_bank = False
 
     def outputs(self, time: float, number: int, values: Sequence[float]) -> Iterable[Sample]:
         if not 0 <= number < _MOST_BANKS or not values:
             return ()
         if number not in self._banks or self._parameter_count != len(self._setup.parameters):
             self._banks.setdefault(number, _Bank(values))
-            self._take_units()
+            self._take_parameters()
         bank = self._banks[number]
         bank.update(time, values)
         if number and _replaces(bank, self._second):
@@ -83,7 +90,12 @@ class OutputBanks:
         main, second = self._banks.get(0), self._second
         levels = main.levels if main else ()
         if second and abs(time - second.at) < _BANK_LOST_S and max(second.levels) > UNUSED_OUTPUT:
-            levels = (*levels, *_UNUSED)[:BANK_OUTPUTS] + second.levels[:BANK_OUTPUTS]
+            levels = (*levels, *_UNUSED)[:BANK_OUTPUTS]
+            # A bank is a driver's. With no IO chip, the PWM and the DShot drivers share MAIN's pins.
+            if self._is_one_bank and all(min(pair) < 0 for pair in zip(levels, second.levels, strict=False)):
+                levels = tuple(map(max, levels, (*second.levels, *_UNUSED)))
+            else:
+                levels += second.levels[:BANK_OUTPUTS]
         elif not (main and main.has_second_half()):
             levels = levels[:BANK_OUTPUTS]
         while len(levels) > 4 and levels[-4:] == _UNUSED[:4]:
@@ -95,9 +107,10 @@ class OutputBanks:
         first = BANK_OUTPUTS + 1 if self._second and self._lead is self._second else 1
         return self._setup.motor_outputs() or range(first, MAX_OUTPUTS + 1)
 
-    def _take_units(self) -> None:
+    def _take_parameters(self) -> None:
         """DShot's values overlap with pulse widths, so the parameters are the surest word on the unit."""
         self._parameter_count = len(self._setup.parameters)
+        self._is_one_bank = self._setup.drives_only_main()
         for number, bank in self._banks.items():
             if number < 2 and bank.full_scale is None and self._setup.is_dshot(number):
                 bank.full_scale = _DSHOT_FULL

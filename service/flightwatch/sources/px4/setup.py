@@ -56,6 +56,12 @@ class Px4Setup(Setup):
     def _is_vtol_state(self, regime: Regime) -> bool:
         return regime == "transition" or self.stated == "unknown"
 
+    def drives_only_main(self) -> bool:
+        """The motors are on MAIN, and nothing is on AUX."""
+        on_aux = (value for name, value in self.parameters.items() if name.startswith("PWM_AUX_FUNC"))
+        on_main = (value for name, value in self.parameters.items() if name.startswith("PWM_MAIN_FUNC"))
+        return any(FIRST_MOTOR <= value < FIRST_MOTOR + MOST_MOTORS for value in on_main) and not any(on_aux)
+
     def _telling_parameters(self) -> list[str]:
         rotors = range(self.count("CA_ROTOR_COUNT", MOST_MOTORS))
         names = ["CA_AIRFRAME", "CA_ROTOR_COUNT"]

@@ -11,6 +11,7 @@ from flightwatch.sources.actuators import EscBank, pulse_outputs
 from flightwatch.sources.autopilot import Autopilot
 from flightwatch.sources.batteries import Batteries
 from flightwatch.sources.complaints import SensorHealth
+from flightwatch.sources.fastest import Fastest
 from flightwatch.sources.px4.outputs import OutputBanks
 from flightwatch.sources.quirks import PitotCheck
 from flightwatch.sources.ros import rep103
@@ -46,6 +47,7 @@ class MavrosTopics:
         self._autopilot = Autopilot()
         self._banks = OutputBanks(self._autopilot.px4)
         self._batteries, self._health = Batteries(), SensorHealth()
+        self._targets, self._throttle = Fastest(), Fastest()
         self._pressure_unit = 1.0
         self._escs, self._pitot = EscBank(), PitotCheck()
         self._votes = 0
@@ -79,7 +81,7 @@ class MavrosTopics:
                 "twist.linear.y twist.linear.x",
                 scaled("gps_velocity"),
             ),
-            Rule("vibration", "vibration/raw/vibration", vector("vibration"), _vibration),
+            Rule("vibration", "vibration/raw/vibration", vector("vibration"), self._vibration),
             Rule("battery", "battery", "voltage current location", self._battery),
             Rule("battery", "battery", "voltage current", self._battery),
             Rule("battery2", "battery2", "voltage current", partial(self._battery, location="id1")),
@@ -106,15 +108,10 @@ class MavrosTopics:
                 f"{vector('body_rate')} {quaternion('orientation')}",
                 self._target,
             ),
-            Rule(
-                "target",
-                "nav_controller_output/output",
-                "nav_roll nav_pitch",
-                scaled("attitude_target", DEGREE, DEGREE),
-            ),
+            Rule("nav target", "nav_controller_output/output", "nav_roll nav_pitch", self._nav_target),
             # nav_info is from the fork of mavros that recorded the ALFA flights. It sends angles singly.
             Rule("roll target", "nav_info/roll", "commanded", self._keep_roll_target),
-            Rule("target", "nav_info/pitch", "commanded", self._pitch_target),
+            Rule("nav target", "nav_info/pitch", "commanded", self._pitch_target),
             Rule("errors", "nav_controller_output/output", "alt_error aspd_error", self._errors),
             Rule("errors", "nav_info/errors", "alt_error aspd_error", self._errors),
             Rule("thrust", "setpoint_raw/target_attitude", "thrust", self._thrust),
@@ -193,6 +190,12 @@ class MavrosTopics:
             ((time, "airspeed", (speed,)),) if speed == speed and self._airframe not in HOLDS_HEADING else ()
         )
 
+    def _vibration(self, time: float, x: float, y: float, z: float) -> Iterable[Sample]:
+        """mavros turns it as if from north-east-down. PX4's first two are measures of the gyro."""
+        return (
+            (time, "vibration", (0.0, 0.0, abs(z)) if self._autopilot.is_px4 else (abs(y), abs(x), abs(z))),
+        )
+
     def _esc(self, time: float, escs: Sequence[Any]) -> Iterable[Sample]:
         celsius = [float(getattr(esc, "temperature", 0)) for esc in escs]
         rpm, amperes = [esc.rpm for esc in escs], [esc.current for esc in escs]
@@ -223,7 +226,7 @@ class MavrosTopics:
     def _target(self, time: float, p: float, q: float, r: float, *orientation: float) -> Iterable[Sample]:
         samples: list[Sample] = [(time, "rate_target", (p, -q, -r))]
         roll, pitch, yaw = rep103.angles(*orientation)
-        if roll == roll:
+        if roll == roll and self._targets.takes(0, time):
             samples.append((time, "attitude_target", (roll, pitch)))
             if self._airframe in HOLDS_HEADING:
                 samples.append((time, "yaw_target", (yaw,)))
@@ -231,27 +234,30 @@ class MavrosTopics:
 
     def _thrust(self, time: float, thrust: float) -> Iterable[Sample]:
         self._has_thrust |= abs(thrust) > 0  # some PX4 releases leave it 0 on a multirotor
-        return ((time, "throttle", (abs(thrust),)),) if self._has_thrust else ()
+        is_used = self._has_thrust and self._throttle.takes(0, time)
+        return ((time, "throttle", (abs(thrust),)),) if is_used else ()
 
     def _hud_throttle(self, time: float, throttle: float) -> Iterable[Sample]:
-        return () if self._has_thrust else ((time, "throttle", (throttle,)),)
+        return ((time, "throttle", (throttle,)),) if self._throttle.takes(1, time) else ()
+
+    def _nav_target(self, time: float, roll: float, pitch: float) -> Iterable[Sample]:
+        """A QuadPlane has only this one on the wing. PX4's is not what its attitude controller follows."""
+        if self._autopilot.is_px4 or not self._targets.takes(1, time):
+            return ()
+        return ((time, "attitude_target", (roll * DEGREE, pitch * DEGREE)),)
 
     def _keep_roll_target(self, time: float, degrees: float) -> Iterable[Sample]:
-        self._roll_target = degrees * DEGREE
+        self._roll_target = degrees
         return ()
 
     def _pitch_target(self, time: float, degrees: float) -> Iterable[Sample]:
-        return (
-            ()
-            if self._roll_target is None
-            else ((time, "attitude_target", (self._roll_target, degrees * DEGREE)),)
-        )
+        return () if self._roll_target is None else self._nav_target(time, self._roll_target, degrees)
 
     def _errors(self, time: float, height: float, airspeed_cm_s: float) -> Iterable[Sample]:
         # Only a plane has an airspeed to miss.
         learnt = self._guess(time, "plane") if airspeed_cm_s else []
-        if self._airframe not in WINGED:
-            return ()
+        if self._airframe not in WINGED or self._autopilot.is_px4:  # whose signs and units are others
+            return learnt
         return *learnt, (time, "height_error", (height,)), (time, "airspeed_error", (airspeed_cm_s * 0.01,))
 
 
@@ -281,10 +287,6 @@ def _raw_gps(time: float, fix: int, satellites: int, hdop: int, *place: float) -
 def _raw_gps_velocity(time: float, fix: int, speed: int, course: int) -> Iterable[Sample]:
     known = fix >= 3 and _UNKNOWN not in (speed, course)
     return ((time, "gps_velocity", north_east(speed * 0.01, course * 0.01)),) if known else ()
-
-
-def _vibration(time: float, x: float, y: float, z: float) -> Iterable[Sample]:
-    return ((time, "vibration", (abs(y), abs(x), abs(z))),)  # mavros turns it as if from north-east-down
 
 
 def _landed_state(time: float, state: int) -> Iterable[Sample]:
