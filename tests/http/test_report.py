@@ -220,7 +220,7 @@ def test_the_fleet_is_named_sorted_filtered_and_grouped(page, show):
     expect(column("File").locator("a")).to_contain_text(
         ["two_alarms", "strong", "mild", "broken", "blind", "healthy"]
     )
-    expect(column("Vehicle")).to_contain_text(["kestrel", "board 002b002c", "mav1 in south", "mav1 in north"])
+    expect(column("Vehicle")).to_contain_text(["kestrel", "board 002b002c", "/south", "/north"])
     expect(page.locator("tbody tr").first).to_contain_text("50.0 sGrave")
     expect(page.locator("tr", has_text="notes.txt")).to_contain_text("It is not a log")
     page.get_by_role("button", name="Date").click()
@@ -290,8 +290,6 @@ def test_each_alarm_of_a_real_replay_plots_its_first_channel_with_a_unit(page, s
     for card in cards:
         blamed = card.locator("code").first.text_content()
         assert card.locator("figcaption").first.text_content().startswith(blamed)
-    assert "ratio" not in page.locator(".plot").evaluate_all(
-        "plots => plots.map((plot) => plot.dataset.unit)"
-    )
+    assert page.locator(".evidence .plot[data-unit=ratio]").count() == 0, "a channel came with no unit"
     for name in ("Roll", "Motor outputs", "Ground track"):
         expect(plot(page, name).locator("canvas")).to_be_visible()

@@ -1,6 +1,7 @@
 """`replay --report`: the flights as data, inside a page that draws them."""
 
 import math
+import os
 import re
 import tempfile
 from collections.abc import Sequence
@@ -124,7 +125,8 @@ def _vehicle_name(file: str, result: Replay) -> str:
         return result.vehicle
     if result.history.board_id:
         return " ".join(["board", *re.findall(".{1,8}", result.history.board_id)])
-    return f"{result.vehicle} in {Path(file).absolute().parent.name}"
+    folders = Path(os.path.abspath(file)).parts[1:-1]  # noqa: PTH100 (a link's own folder, with no "..")
+    return f"{result.vehicle} in {'/'.join(folders[-2:])}"
 
 
 def _modified_utc(path: Path) -> str | None:

@@ -103,7 +103,9 @@ class AlertList {
       flights[0].unshift(alert);
     }
     const urgency = (alert) => (alert.ended_s === null ? 1 + isAlarm(alert) + (alert.severity === "critical") : 0);
-    for (const alerts of flights) alerts.sort((one, other) => urgency(other) - urgency(one));
+    // Of open alarms the first leads, as in the banner.
+    const byUrgency = (one, other) => urgency(other) - urgency(one) || (urgency(one) > 1 ? one.raised_s - other.raised_s : 0);
+    for (const alerts of flights) alerts.sort(byUrgency);
     flights.sort((one, other) => (urgency(other[0]) > 1) - (urgency(one[0]) > 1));
     const order = flights.map((alerts) => alerts.map((alert) => alert.id)).join(";");
     fill(this.list, order, () => flights.flatMap((alerts) => [flightHeading(alerts), ...alerts.map((alert) => this.cards.get(alert.id).node)]));
