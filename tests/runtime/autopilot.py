@@ -138,7 +138,7 @@ class Autopilot:
         """Messages for which it has no data."""
         self.throttle = 1.0
         """PX4 multiplies every rate by this, to fit a slow link."""
-        self.warnings = []
+        self.warnings, self.ignored_commands = [], set()
         self.kind, self.system, self.fly_from_s = kind, system, fly_from_s
         self.received = []
         """(time, message) of everything that was sent to it, valid or not."""
@@ -217,7 +217,7 @@ class Autopilot:
                 )
             elif message.get_type() == "PARAM_REQUEST_READ" and message.param_id in self.parameters:
                 self._answers.append(self._parameter(message.param_id))
-            elif message.get_type() == "COMMAND_LONG":
+            elif message.get_type() == "COMMAND_LONG" and message.command not in self.ignored_commands:
                 addressee = (
                     ()
                     if self.kind == "legacy"

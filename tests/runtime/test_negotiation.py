@@ -151,6 +151,20 @@ def test_after_three_overrides_it_stops_asking_and_says_so():
     assert "ground station" in rig.link.fix_for({"accel": 4})
 
 
+def test_a_px4_stream_that_someone_lowered_is_not_taken_for_a_full_link():
+    rig = Rig(Autopilot("px4"), FAST_SERIAL).run(12)
+    for name in ("HIGHRES_IMU", "ATTITUDE"):
+        rig.autopilot.rates_hz[name] = 5
+        assert rig.run(20).autopilot.rates_hz[name] == 50
+
+
+def test_firmware_that_ignores_requests_for_a_message_still_gets_its_rates():
+    px4 = Autopilot("px4", mode="minimal")
+    px4.ignored_commands = {mav.MAV_CMD_REQUEST_MESSAGE}
+    rig = Rig(px4, FAST_SERIAL).run(20)
+    assert px4.rates_hz["ATTITUDE_TARGET"] == 25 and not rig.board.problems
+
+
 def test_an_override_right_after_the_grant_is_noticed():
     rig = Rig(Autopilot(), FAST_SERIAL)
     while "SYSTEM_TIME" not in rig.autopilot.rates_hz:

@@ -65,6 +65,7 @@ def test_they_are_read_once_the_transmit_wire_is_mended():
     rig.cut_transmit_wire = True
     rig.run(100).cut_transmit_wire = False
     assert motor_outputs(rig.run(20).samples) == {9, 10, 11, 12}
+    assert "board_id" in {name for name, _ in build(rig.samples)}
 
 
 @pytest.mark.parametrize("kind", ["copter", "quadplane", "px4"])

@@ -1,45 +1,30 @@
 """Get the rates that detection needs out of an autopilot, and keep them. It is handed the time."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from pymavlink.dialects.v20 import ardupilotmega as dialect
 
 from flightwatch.runtime.mavlink import rates
 from flightwatch.runtime.mavlink.rate_meter import RateMeter, Window
 from flightwatch.runtime.mavlink.rates import LEGACY_GROUPS, WantedMessage
+from flightwatch.runtime.mavlink.requests import MessageRequest, RateRequest, Request, RequestQueue
 
 MAX_OVERRIDES = 3
 ENOUGH = 0.75
 """Of a wanted rate, which allows for jitter in a short window."""
 VERSION = "AUTOPILOT_VERSION"
 
-_ACK_TIMEOUT_S, _TRIES, _UNANSWERED_PAUSE_S = 0.7, 3, 10.0
 _COLLAPSED = 0.6
 _PROBE_AGAIN_S = 10.0
+_VERSION_ANSWERS = 3
+_PX4_IMU, _PX4_IMU_HZ = "HIGHRES_IMU", 50
 _PX4_TRIAL = "VIBRATION"
 """Slow in all of PX4's modes, so it is safe to raise first."""
 
 
-@dataclass(frozen=True)
-class RateRequest:
-    message: str
-    rate_hz: float
-    legacy_group: int | None = None
-    """If set, ask with REQUEST_DATA_STREAM for this group."""
-
-
-@dataclass(frozen=True)
-class MessageRequest:
-    """For a single message."""
-
-    message: str
-
-
 class RateNegotiator:
-    """Only ever raises a rate. An answer names no message, so there is one request at a time.
+    """Only ever raises a rate.
 
     A message may look slower than it is set to be, and a request would then lower it:
     - It has no data yet. So it is first asked for once, which PX4 denies while there is none.
@@ -59,9 +44,7 @@ class RateNegotiator:
         self.limited: set[str] = set()
         """Refused at the rate that was wanted first."""
         self.overrides = 0
-        self.unanswered = self.is_throttled = False
-        self.settled = False
-        """It has measured a whole window since it last had anything new to ask for."""
+        self.is_throttled = False
         self.is_legacy = False
         """It takes requests only for groups of messages."""
         self._signed = signed
@@ -73,16 +56,23 @@ class RateNegotiator:
         self._asked_twice: set[str] = set()
         self._denied_at: dict[str, float] = {}
         self._has_data: set[str] = set()
-        self._single_requests: Counter[str] = Counter()
-        self._ignored_requests = 0
-        self._version_heard = self._has_answered = False
-        self._queue: list[RateRequest | MessageRequest] = [MessageRequest(VERSION)]
-        self._tries, self._ask_at = 0, now_s
-        self._suspected = False
+        self._version_tries = _VERSION_ANSWERS
+        self._requests = RequestQueue()
+        self._requests.waiting.append(MessageRequest(VERSION))  # the health record goes by the board's id
+        self._is_done = self._suspected = False
 
     @property
     def gave_up(self) -> bool:
         return self.overrides >= MAX_OVERRIDES
+
+    @property
+    def unanswered(self) -> bool:
+        return self._requests.unanswered
+
+    @property
+    def settled(self) -> bool:
+        """It has measured a whole window since it last had anything new to ask for."""
+        return self._is_done or self.unanswered
 
     def lacks_data(self, message: str) -> bool:
         return message in self._denied_at
@@ -99,66 +89,44 @@ class RateNegotiator:
             self._sizes = {w.message: w.copies * rates.frame_bytes(w.message, self._signed) for w in wanted}
             self.allotted_hz = rates.allocate_rates(wanted, self._sizes, self.budget)
             self._achieved &= self.allotted_hz.keys()
-            self.settled = False
+            self._is_done = False
 
     def count(self, messages: Iterable[str], lost: int, vehicle_time: float) -> None:
         self._meter.count(messages, lost, vehicle_time)
 
     def note_version(self) -> None:
-        self._version_heard = True
+        self._version_tries = 0
 
     def forget_grants(self, now_s: float) -> None:
         """The link was down, and the autopilot may have restarted meanwhile."""
-        self.granted_hz, self.measured_hz, self._queue, self._tries = {}, {}, [], 0
+        self.granted_hz, self.measured_hz = {}, {}
+        self._requests.clear()
         self._achieved, self._asked_twice, self._has_data = set(), set(), set()
-        self.settled = self._suspected = False
+        self._is_done = self._suspected = False
         self._meter.restart(now_s)
 
     def acknowledge(self, command: int, result: int, now_s: float) -> None:
-        if not self._tries or result == dialect.MAV_RESULT_IN_PROGRESS:
+        request = self._requests.take_answered(command, result, now_s)
+        if request is None:
             return
-        request = self._queue[0]
-        if isinstance(request, MessageRequest) != (command == dialect.MAV_CMD_REQUEST_MESSAGE):
-            return
-        self.unanswered, self._has_answered = False, True
-        if result == dialect.MAV_RESULT_TEMPORARILY_REJECTED and self._tries < _TRIES:
-            return
-        del self._queue[0]
-        self._tries, self._ask_at = 0, now_s
-        if isinstance(request, MessageRequest):
-            self._ignored_requests = 0
         if isinstance(request, RateRequest):
             self._note_rate_answer(request, result)
             self._meter.restart(now_s)
+        elif request.message == VERSION:
+            self._version_tries = max(0, self._version_tries - 1)
         elif result == dialect.MAV_RESULT_DENIED:
             self._denied_at[request.message] = now_s
-        elif request.message != VERSION:  # a firmware that cannot say leaves nothing to wait for either
+        else:  # a firmware that cannot say leaves nothing to wait for either
             self._has_data.add(request.message)
             self._meter.restart(now_s)
 
-    def next_request(self, now_s: float, may_ask: bool) -> RateRequest | MessageRequest | None:
-        if not (self._queue and may_ask) and (window := self._meter.take_window(now_s)):
+    def next_request(self, now_s: float, may_ask: bool) -> Request | None:
+        if not (self._requests.waiting and may_ask) and (window := self._meter.take_window(now_s)):
             self._judge(window, now_s, may_ask)
-        if not self._queue or not may_ask or now_s < self._ask_at:
-            return None
-        if self._tries and isinstance(self._queue[0], MessageRequest):
-            self._tries, self._ignored_requests = 0, self._ignored_requests + 1
-            del self._queue[0]
-            if self._ignored_requests == _TRIES:
-                self._queue, self.unanswered = [], not self._has_answered
-            return self.next_request(now_s, may_ask)
-        if self._tries == _TRIES:
-            self.unanswered = self.settled = True
-            self._queue, self._tries, self._ask_at = [], 0, now_s + _UNANSWERED_PAUSE_S
+        request = self._requests.next_to_send(now_s) if may_ask else None
+        if isinstance(request, RateRequest) and request.legacy_group is not None:
+            self.granted_hz[request.message] = request.rate_hz
             self._meter.restart(now_s)
-            return None
-        request = self._queue[0]
-        if isinstance(request, RateRequest) and request.legacy_group is not None:  # never acknowledged
-            self.granted_hz[self._queue.pop(0).message] = request.rate_hz
-            self._meter.restart(now_s)
-        else:
-            self._single_requests[request.message] += isinstance(request, MessageRequest)
-            self._tries, self._ask_at = self._tries + 1, now_s + _ACK_TIMEOUT_S
         return request
 
     def _note_rate_answer(self, request: RateRequest, result: int) -> None:
@@ -171,7 +139,7 @@ class RateNegotiator:
         elif lower and self.measured_hz.get(request.message, 0.0) < ENOUGH * lower:
             self.allotted_hz[request.message] = lower
             self.limited.add(request.message)
-            self._queue.insert(0, RateRequest(request.message, lower))
+            self._requests.waiting.insert(0, RateRequest(request.message, lower))
         else:
             self.refused.add(request.message)
             self.limited.add(request.message)
@@ -202,16 +170,16 @@ class RateNegotiator:
             if not self.is_px4:
                 del self.granted_hz[name]
         waiting = False
-        if may_ask and not self.gave_up and now_s >= self._ask_at:
+        if may_ask and not self.gave_up and self._requests.is_ready(now_s):
             short = self._short - (self._achieved - short_before) - self.granted_hz.keys() - self.refused
             waiting = self._queue_requests(short, now_s)
-        is_new = may_ask and any(request.message not in self._denied_at for request in self._queue)
-        self.settled = not (is_new or waiting) or self.unanswered
+        is_new = may_ask and any(request.message not in self._denied_at for request in self._requests.waiting)
+        self._is_done = not (is_new or waiting)
 
     def _queue_requests(self, short: set[str], now_s: float) -> bool:
         """Whether any must wait for the next window."""
         groups = {name: group for name, (group, _) in LEGACY_GROUPS.items() if self.is_legacy}
-        may_probe = self._ignored_requests < _TRIES and not self.is_legacy
+        may_probe = self._requests.takes_message_requests and not self.is_legacy
         is_untried = self.is_px4 and _PX4_TRIAL in short
         singles, waiting = [], False
         for name in (name for name in self.allotted_hz if name in short and not self.is_throttled):
@@ -223,16 +191,16 @@ class RateNegotiator:
                 waiting = True
             else:
                 self._denied_at.pop(name, None)
-                self._queue.append(RateRequest(name, self._target_hz(name), groups.get(name)))
-        if may_probe and not self._version_heard and self._single_requests[VERSION] < _TRIES:
+                self._requests.waiting.append(RateRequest(name, self._target_hz(name), groups.get(name)))
+        if may_probe and self._version_tries:
             singles.append(VERSION)
-        self._queue += map(MessageRequest, singles)
+        self._requests.waiting += map(MessageRequest, singles)
         self._has_data = set()
         return waiting
 
     def _is_safe_first(self, message: str) -> bool:
         """PX4 sends its IMU at 50 Hz or not at all, and no full link makes that look like silence."""
-        return message == _PX4_TRIAL or (message == "HIGHRES_IMU" and message not in self.measured_hz)
+        return message == _PX4_TRIAL or (message == _PX4_IMU and message not in self.measured_hz)
 
     def _may_lack_data(self, message: str) -> bool:
         """Data that comes and goes makes a window look slow, but not several in a row."""
@@ -249,9 +217,12 @@ class RateNegotiator:
         return rate_hz < ENOUGH * self._target_hz(message)
 
     def _comes_slower_than_granted(self) -> bool:
-        steady = [name for name in self.granted_hz if name in ("HIGHRES_IMU", _PX4_TRIAL)]
-        measured_hz = sum(self.measured_hz.get(name, 0.0) for name in steady)
-        return measured_hz < ENOUGH * sum(self.granted_hz[name] for name in steady)
+        """A full link slows both. One that slows alone was set so by someone else."""
+        if self.measured_hz.get(_PX4_IMU, 0.0) >= ENOUGH * _PX4_IMU_HZ:
+            return False
+        known = self.granted_hz.keys() | (self._achieved & {_PX4_TRIAL})
+        tried = known & {_PX4_IMU, _PX4_TRIAL}
+        return bool(tried) and tried <= self._short
 
     def _was_overridden(self) -> bool:
         """One message slows, or most stop. One that stops alone is a sensor or a flight mode."""
@@ -262,7 +233,8 @@ class RateNegotiator:
         return any(slowed) or 2 * len(slowed) > len(now_hz)
 
     def _switch_to_groups(self) -> None:
-        self.is_legacy, self._queue, self._achieved = True, [], set()
+        self.is_legacy, self._achieved = True, set()
+        self._requests.clear()
         self._sizes = {name: size for name, (_, size) in LEGACY_GROUPS.items()}
         leaders = [self.messages.get(name, WantedMessage(name, (), 2, 10)) for name in self._sizes]
         allotted = rates.allocate_rates(leaders, self._sizes, self.budget)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pymavlink.dialects.v20 import ardupilotmega as dialect
 
-from flightwatch.runtime.mavlink.negotiator import MessageRequest, RateRequest
+from flightwatch.runtime.mavlink.requests import MessageRequest, Request
 from flightwatch.runtime.mavlink.transports import Transport
 from flightwatch.runtime.pilot_text import PilotText
 from flightwatch.sources.mavlink.frames import MESSAGES
@@ -46,7 +46,7 @@ class MavlinkSender:
     def statustext(self, text: PilotText) -> None:
         self._encoder().statustext_send(text.severity, text.text.encode("ascii", "replace"))
 
-    def request(self, autopilot: int, request: RateRequest | MessageRequest) -> None:
+    def request(self, autopilot: int, request: Request) -> None:
         if isinstance(request, MessageRequest):
             self._command(autopilot, dialect.MAV_CMD_REQUEST_MESSAGE, request.message, 0)
         elif request.legacy_group is None:
