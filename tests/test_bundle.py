@@ -22,7 +22,7 @@ def edit_manifest(**changes):
         (lambda folder: (folder / "wtdan.onnx").unlink(), "wtdan.onnx"),
         (lambda folder: (folder / "autoencoder.onnx").write_bytes(b"cut"), "checksum"),
         (lambda folder: (folder / "manifest.json").write_text("{"), "damaged"),
-        (edit_manifest(format_version=2), "format version is 2"),
+        (edit_manifest(format_version=3), "format version is 3"),
         (edit_manifest(thresholds={"motor": 0}), "out of range"),
         (edit_manifest(rate_hz=50), "grid"),
         (edit_manifest(channels=None), "wrong field"),

@@ -313,6 +313,8 @@ class Engine:
             self._meter.add_hop(end)
         elif stirring and not phase.airborne:
             stirring = self._news_on_ground(stirring)
+        if phase.airborne:
+            watcher.window.feed(end)
         if self._grid is not None:
             self._grid.add_hop(self._clock.reported(end), ring, phase.airborne)
         ring.advance()

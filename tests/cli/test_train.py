@@ -40,7 +40,7 @@ def alarms(path, bundle):
 
 def test_it_learns_128_custom_channels_and_names_the_one_that_fails(run, tmp_path):
     status, out, err = run(
-        flights(tmp_path / "logs", 2, 80, 128), "--out", tmp_path / "model", "--effort", 0.15
+        flights(tmp_path / "logs", 2, 80, 128), "--out", tmp_path / "model", "--effort", 0.05
     )
     assert status == 0 and "custom.slow_127" in out and "little data" in err
     bundle, later = load_bundle(tmp_path / "model"), signals(9, 60, 128)
@@ -63,7 +63,12 @@ def test_a_flight_with_a_fault_is_used_only_until_then(run, tmp_path):
     status, out, err = run(DEMO_FLIGHT, "--out", tmp_path / "model", *BRIEFLY)
     assert status == 0 and "looks faulty from 122." in err and "Motor 1" in err and "1.8 minutes" in out
     bundle = load_bundle(tmp_path / "model")
-    assert bundle.manifest.airframe_profile and bundle.manifest.sha256 != load_bundle().manifest.sha256
+    shipped = load_bundle().manifest
+    assert bundle.manifest.sha256 != shipped.sha256
+    for name in ("thresholds", "window_thresholds"):
+        assert all(
+            getattr(bundle.manifest, name)[key] >= least for key, least in getattr(shipped, name).items()
+        )
     assert [alarm.subsystem for alarm in alarms(DEMO_FLIGHT, bundle)] == ["propulsion"]
 
 

@@ -9,8 +9,8 @@ from flightwatch.alerts.alert import Evidence
 from flightwatch.alerts.catalogue import UNCLASSIFIED
 from flightwatch.decision.lane import DEVIATION_PREFIX, RESIDUAL_PREFIX
 from flightwatch.decision.symptom import Symptom
-from flightwatch.decision.window import WindowEvidence
-from flightwatch.inference.autoencoder import Explanation
+from flightwatch.decision.window import Explanation, WindowEvidence
+from flightwatch.inference.autoencoder import EXPLAINED_COLUMNS
 from flightwatch.inference.bundle import Bundle
 from flightwatch.inference.classifier import FaultClassifier
 from flightwatch.inference.ring import Ring
@@ -20,7 +20,6 @@ from flightwatch.vehicle.vehicle import Vehicle
 
 _MOST_CHANNELS = 4
 _MOST_SIGNALS = 5
-_COLUMNS = 200
 _STALE_COLUMNS = 25
 """A value held for longer than this is drawn as a gap."""
 _RISEN = 0.15
@@ -47,7 +46,7 @@ class Reviewer:
         ring, explanation = self._ring, self._window.explain()
         onset = now - HOP_S
         if (deviation := self._deviation(symptom)) is not None:
-            usual = float(np.median(deviation[-_COLUMNS:]))
+            usual = float(np.median(deviation[-EXPLAINED_COLUMNS:]))
             calm = np.flatnonzero(
                 deviation <= min(usual, deviation[-1] / 2) * (1 - _RISEN) + _RISEN * deviation[-1]
             )
@@ -79,7 +78,7 @@ class Reviewer:
         self, rows: list[int], symptom: Symptom, explanation: Explanation | None, now: float
     ) -> Evidence:
         ring = self._ring
-        columns = min(ring.filled, _COLUMNS)
+        columns = min(ring.filled, EXPLAINED_COLUMNS)
         names = [ring.channels[row] for row in rows]
         is_deviation = np.array([name == symptom.row for name in names])
         places = np.arange(ring.filled)
@@ -88,21 +87,19 @@ class Reviewer:
         )
         is_gap = (held_for[:, -columns:] > _STALE_COLUMNS) & ~is_deviation[:, None]
 
-        def table(name: str, filler: float) -> list[list[float]]:
-            cells = np.full((len(rows), columns), filler)
-            if explanation is not None:
-                matrix = getattr(explanation, name)[rows, -columns:]
-                cells[:, columns - matrix.shape[1] :] = matrix
-            return list(cells.tolist())
-
+        if explanation is None:
+            loss = edges = np.zeros((len(rows), columns), np.float32)
+            reconstruction = loss + np.float32(np.nan)
+        else:
+            reconstruction, loss, edges = explanation.tables(names, symptom.signature.subsystem)
         return Evidence(
             times_s=np.round(self._clock.reported(now) - HOP_S * np.arange(columns)[::-1], 3).tolist(),
             channels=[name.replace(DEVIATION_PREFIX, RESIDUAL_PREFIX) for name in names],
             units=[ring.units[row] for row in rows],
             signals=np.where(is_gap, np.nan, ring.values[rows, -columns:]).tolist(),
-            reconstruction=table("reconstruction", np.nan),
-            loss=table("loss", 0.0),
-            edges=table("edges", 0.0),
+            reconstruction=reconstruction.tolist(),
+            loss=loss.tolist(),
+            edges=edges.tolist(),
             limits=[symptom.limit if name == symptom.row else None for name in names],
         )
 

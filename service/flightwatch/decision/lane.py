@@ -20,7 +20,13 @@ SLOW_PACE_S = 2.0
 
 class Lane:
     def __init__(
-        self, key: str, rules: Sequence[Rule], vehicle: Vehicle, ring: Ring, saved: Mapping[str, list[float]]
+        self,
+        key: str,
+        rules: Sequence[Rule],
+        vehicle: Vehicle,
+        ring: Ring,
+        saved: Mapping[str, list[float]],
+        judges: bool = True,
     ) -> None:
         self.key = key
         self.residual = residual = rules[0].residual(vehicle)
@@ -32,7 +38,7 @@ class Lane:
         self._fast: list[tuple[Monitor, int]] = []
         self._slow: list[tuple[Monitor, int]] = []
         self._slow_s, self._slow_stirs = 0.0, False
-        for monitor in self.monitors:
+        for monitor in self.monitors if judges else ():
             name = DEVIATION_PREFIX + monitor.rule.name
             is_slow = monitor.rule.pace_s >= SLOW_PACE_S and monitor is not self.monitors[0]
             (self._slow if is_slow else self._fast).append(

@@ -14,6 +14,7 @@ from flightwatch.decision.symptom import STIRRING, Symptom
 from flightwatch.decision.window import WindowEvidence
 from flightwatch.inference.bundle import Bundle
 from flightwatch.inference.ring import Ring
+from flightwatch.inference.rows import READ_RESIDUALS
 from flightwatch.residuals.residual import Residual
 from flightwatch.telemetry.streams import Subsystem
 from flightwatch.vehicle.vehicle import Vehicle
@@ -33,6 +34,9 @@ class Watcher:
         self.window = WindowEvidence(vehicle, ring, bundle, config)
         muted = config.muted | ({"innovation"} if "autopilot" in config.muted else set())
         rules = (*RULES, *HISTORY_RULES, *GROUND_RULES, *(() if "autopilot" in muted else HEALTH_BIT_RULES))
+        self._judges = bundle.judges
+        if not bundle.judges:
+            rules = tuple(rule for rule in RULES if rule.residual.name in READ_RESIDUALS)
         self.coverage = CoverageMonitor(vehicle, rules, muted, self.window.custom_channels)
         self.start({})
         self.survey(0.0)
@@ -140,7 +144,7 @@ class Watcher:
         if rules[0].by_motor:
             key += str(self._vehicle.motors)
         if key not in self._lanes:
-            self._lanes[key] = Lane(key, rules, self._vehicle, self._ring, self._saved)
+            self._lanes[key] = Lane(key, rules, self._vehicle, self._ring, self._saved, self._judges)
         return self._lanes[key]
 
     def _is_muted(self, symptom: Symptom) -> bool:

@@ -1,56 +1,163 @@
 """The autoencoder's evidence: it scores the window once a second, and explains it for an alert."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
 from flightwatch.config import Config
 from flightwatch.decision.signatures import unusual
 from flightwatch.decision.symptom import STIRRING, Symptom
-from flightwatch.inference.autoencoder import MIN_FILLED, Explanation, WindowScorer
+from flightwatch.inference.autoencoder import MIN_FILLED, WindowScorer
 from flightwatch.inference.bundle import Bundle
+from flightwatch.inference.feed import ContextFeed
+from flightwatch.inference.localization import Location, edges_of, locate, loss_of
+from flightwatch.inference.patches import Floats
 from flightwatch.inference.ring import Ring
-from flightwatch.telemetry.streams import CUSTOM_PREFIX
+from flightwatch.inference.rows import FIRST_CUSTOM_IDENTITY, FIRST_MOTOR, IDENTITIES, ROWS, Row, custom_rows
+from flightwatch.telemetry.streams import CUSTOM_PREFIX, Subsystem
+from flightwatch.telemetry.tracks import HOP_S
 from flightwatch.vehicle.vehicle import Vehicle
 
 SOURCE = "autoencoder"
+KEPT = 0.85
+"""The share of a row's evidence that is left after one more second."""
+LARGEST_LOG_ODDS = 6.0
+"""No single second counts for more, either way, so that one odd moment is never an alarm."""
+
+
+def accumulate(evidence: Floats, log_odds: Floats) -> Floats:
+    """Each row's evidence after one more second."""
+    counted = np.minimum(np.maximum(log_odds, -LARGEST_LOG_ODDS), LARGEST_LOG_ODDS)
+    return np.maximum(KEPT * evidence + counted, 0)  # type: ignore[no-any-return]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Each matrix is (row, column), over the ring's newest columns."""
+
+    rows: list[Row]
+    channels: list[str]
+    """What each row blames."""
+    log_odds: Floats
+    healthy: Floats
+    """The reconstruction of each row's signal."""
+
+    def locate(self, subsystem: Subsystem) -> tuple[list[str], int]:
+        """That subsystem's faulty channels, the most suspect first, and how many columns ago it began."""
+        own = [place for place, row in enumerate(self.rows) if row.subsystem == subsystem]
+        found = locate(self.log_odds[own]) if own else Location([], [], 0)
+        return [self.channels[own[place]] for place in found.faulty], found.onset_column
+
+    def tables(self, names: Sequence[str], subsystem: Subsystem) -> tuple[Floats, Floats, Floats]:
+        """The reconstruction, loss and edges of these channels. One that is not read has NaN, 0 and 0."""
+        healthy, loss = np.zeros((2, len(names), self.log_odds.shape[1]), np.float32)
+        healthy[:] = np.nan
+        for place in sorted(range(len(self.rows)), key=lambda place: self.rows[place].subsystem == subsystem):
+            if (signal := self.rows[place].signal.name) in names:
+                healthy[names.index(signal)] = self.healthy[place]
+            if self.channels[place] in names:
+                loss[names.index(self.channels[place])] = loss_of(self.log_odds[place])
+        return healthy, loss, edges_of(loss)
 
 
 class WindowEvidence:
     def __init__(self, vehicle: Vehicle, ring: Ring, bundle: Bundle, config: Config) -> None:
-        self._vehicle, self._ring = vehicle, ring
-        self._scorer = None if bundle.autoencoder is None else WindowScorer(bundle)
-        self._sensitivity = config.sensitivity
-        learnt = bundle.manifest.channels if self._scorer and SOURCE not in config.muted else ()
-        self.custom_channels = [
-            name for name in learnt if name.startswith(CUSTOM_PREFIX) and name not in config.muted
-        ]
+        self._vehicle, self._ring, self._muted = vehicle, ring, config.muted
+        self.feed = ContextFeed(vehicle, ring).put
+        manifest, session = bundle.manifest, bundle.autoencoder
+        self._raises = session is not None and SOURCE not in config.muted
+        learnt = manifest.channels if self._raises else []
+        self.custom_channels = [name for name in learnt if name not in config.muted]
+        self._scorers: list[WindowScorer] = []
+        if session is not None:
+            # Custom channels are scored apart, so that they never sway what is said of the vehicle.
+            identities = range(FIRST_CUSTOM_IDENTITY, FIRST_CUSTOM_IDENTITY + len(learnt))
+            for rows, places in ((ROWS, IDENTITIES), (custom_rows(learnt, manifest.scaling), identities)):
+                if kept := [pair for pair in zip(rows, places, strict=True) if not self._is_muted(pair[0])]:
+                    self._scorers.append(WindowScorer(session, *zip(*kept, strict=True), ring))  # type: ignore[call-arg, arg-type]
+        self._rows = [row for scorer in self._scorers for row in scorer.rows]
+        limits = manifest.window_thresholds
+        self._gains = np.array(
+            [
+                config.sensitivity.get(row.subsystem, 1.0)
+                / limits.get(row.channel, limits.get(row.subsystem, np.inf))
+                for row in self._rows
+            ],
+            np.float32,
+        )
+        subsystems = np.array([row.subsystem for row in self._rows])
+        self._rows_of = {row.subsystem: np.flatnonzero(subsystems == row.subsystem) for row in self._rows}
         self.windows_scored = 0
         self.start()
 
     def start(self) -> None:
-        self.symptoms = [Symptom(SOURCE, unusual("custom"))]
+        self.symptoms = [Symptom(SOURCE, unusual(name)) for name in self._rows_of if self._raises]
         self.score = 0.0
-        self._before: dict[str, float] = {}
+        self._evidence = np.zeros(len(self._rows), np.float32)
+        self._is_raised = self._is_scoring = False
+        for scorer in self._scorers:
+            scorer.start()
 
     def update(self, now: float) -> bool:
         """Called once a second in the air. Returns whether any symptom stirs."""
-        ring = self._ring
-        if self._scorer is None or ring.filled < MIN_FILLED or not self.custom_channels:
+        if not self._scorers or self._ring.columns < MIN_FILLED:
             return False
-        scores = self._scorer.score(ring.channels, ring.values, ring.fresh, ring.filled)
+        self._is_scoring = True
         self.windows_scored += 1
-        before, self._before = self._before, dict(zip(ring.channels, scores.tolist(), strict=True))
-        lasting = {
-            name: min(before.get(name, 0.0), self._before.get(name, 0.0)) for name in self.custom_channels
-        }
-        ranking = sorted(lasting, key=lambda name: (-lasting[name], name))
-        self.score = lasting[ranking[0]] * self._sensitivity.get("custom", 1.0)
-        symptom = self.symptoms[0]
-        symptom.follow(now, 1.0, self.score, self.score < STIRRING)
-        symptom.channels = (ranking[0], *(name for name in ranking[1:] if lasting[name] >= 1))
-        symptom.part = ranking[0].removeprefix(CUSTOM_PREFIX)
-        return symptom.score >= STIRRING
+        log_odds, is_current, first = np.zeros(len(self._rows), np.float32), [], 0
+        for scorer in self._scorers:
+            reading = scorer.score(hold_past=self._is_raised)
+            log_odds[first + reading.rows] = reading.newest
+            is_current.append(reading.patches.is_current)
+            first += len(scorer.rows)
+        # Missing data adds no evidence and erases none, and nor does the moment of landing.
+        is_heard = np.concatenate(is_current) & self._vehicle.phase.is_flying
+        np.copyto(self._evidence, accumulate(self._evidence, log_odds), where=is_heard)
+        scores = self._evidence * self._gains
+        before, self.score = self.score, float(scores.max())
+        if not (before or self.score or self._is_raised):
+            return False
+        for symptom in self.symptoms:
+            self._follow(symptom, now, scores, is_heard)
+        self._is_raised = any(symptom.is_raised for symptom in self.symptoms)
+        return self._is_raised or (self._raises and self.score >= STIRRING)
 
     def explain(self) -> Explanation | None:
-        """A row for each of the ring's channels."""
-        ring = self._ring
-        if self._scorer is None or ring.filled < MIN_FILLED or not ring.channels:
+        if not self._is_scoring:
             return None
-        return self._scorer.explain(ring.channels, ring.values, ring.fresh, ring.filled)
+        log_odds, healthy = map(np.vstack, zip(*(scorer.explain() for scorer in self._scorers), strict=True))
+        return Explanation(self._rows, [self._blamed(row) for row in self._rows], log_odds, healthy)
+
+    def _follow(self, symptom: Symptom, now: float, scores: Floats, is_heard: NDArray[np.bool_]) -> None:
+        rows = self._rows_of[symptom.signature.subsystem]
+        if symptom.is_stale:  # what explained it is over
+            symptom.is_stale = symptom.is_raised = False
+            self._evidence[rows] = scores[rows] = 0
+        was_raised, score = symptom.is_raised, float(scores[rows].max())
+        symptom.follow(now, float(is_heard[rows].any()), score, score < STIRRING)
+        if score < STIRRING:
+            return
+        # Evidence is capped each second, so rows may tie, and the network's latest word parts them.
+        ranked = sorted(rows[scores[rows] >= STIRRING * score], key=lambda row: -scores[row])
+        blamed = [self._blamed(self._rows[row]) for row in ranked]
+        if not was_raised and (explanation := self.explain()):
+            located, columns = explanation.locate(symptom.signature.subsystem)
+            blamed.sort(key=lambda name: located.index(name) if name in located else len(located))
+            symptom.onset = now - HOP_S * (columns + 0.5)
+        else:
+            blamed.sort(key=lambda name: name != symptom.channels[0])
+        symptom.channels = tuple(dict.fromkeys(blamed))
+        symptom.part = blamed[0].removeprefix(CUSTOM_PREFIX)
+        first = next(self._rows[row] for row in ranked if self._blamed(self._rows[row]) == blamed[0])
+        symptom.compared_with = tuple(filter(None, (first.signal.name, first.residual.name)))
+
+    def _blamed(self, row: Row) -> str:
+        if not row.channel.startswith("motor."):
+            return row.channel
+        motor, motors = ROWS.index(row) - FIRST_MOTOR, self._vehicle.motors
+        return f"output.{(motors[motor] if motor < len(motors) else motor) + 1}"
+
+    def _is_muted(self, row: Row) -> bool:
+        return not self._muted.isdisjoint((row.subsystem, row.channel, row.channel.partition(".")[0]))

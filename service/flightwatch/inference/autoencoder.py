@@ -1,105 +1,169 @@
-"""Scores a window with the wavelet autoencoder, and explains the score."""
+"""Runs the wavelet autoencoder over the ring buffer, and keeps what it said of the last seconds."""
 
+from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import onnxruntime
 from numpy.typing import NDArray
 
-from flightwatch.errors import BundleError
-from flightwatch.inference.bundle import Bundle
-from flightwatch.inference.layout import Layout
-from flightwatch.inference.localization import Location, locate
-from flightwatch.inference.patches import AGES, PATCH_OF_COLUMN, WIDTHS, Patcher, Patches
-from flightwatch.telemetry.streams import CUSTOM_PREFIX
+from flightwatch.inference.patches import (
+    AGES,
+    NEWEST,
+    PATCH_OF_COLUMN,
+    PATCHES,
+    STATISTICS,
+    Floats,
+    Patcher,
+    Patches,
+    Sums,
+    expand,
+    older_patches,
+)
+from flightwatch.inference.ring import Ring
+from flightwatch.inference.rows import Row
+from flightwatch.inference.wavelets import FILTERED, SPAN
+from flightwatch.telemetry.tracks import WINDOW
 
 INPUTS = ("features", "identity")
-OUTPUTS = ("loss", "error")
-UNSEEN = "*"
-"""In the manifest's loss thresholds: any channel that is not named there."""
+OUTPUTS = ("log_odds", "error")
 MIN_FILLED = 30
 SCORED_COLUMNS = 10
-"""The second since the score before."""
-EXPLAINED_COLUMNS = 256
+"""The second from one window to the next."""
+EXPLAINED_COLUMNS = 200
 
-_NEWEST = ((AGES <= SCORED_COLUMNS) / SCORED_COLUMNS).astype(np.float32)
-_FADING = WIDTHS * np.exp(-AGES / 80) * (AGES <= 128)
-_LASTING = (1.4 * _FADING / _FADING.sum()).astype(np.float32)
-"""A healthy channel's loss comes in bursts, so one that stays up for ten seconds counts for more."""
-_LARGEST_ERROR = 20.0  # its sinh still fits a float32 when multiplied by a unit
+_CAPACITY = WINDOW + 256
+_HELD_PATCHES = 3
+"""Those older than 12.8 s."""
+_ARE_HELD = (np.arange(PATCHES)[None] < _HELD_PATCHES).astype(np.float32)
+_HOLD_AFTER = 3
+"""Windows. Those patches then still end about 10 s before the alarm."""
+_LARGEST_ERROR = 20.0  # expanded and multiplied by a unit, it still fits a float32
+_FINE_PATCHES = PATCH_OF_COLUMN[-FILTERED:]
 
 
 @dataclass(frozen=True)
-class Explanation(Location):
-    """Each matrix is (channel, column), over the newest real columns."""
+class Reading:
+    """The network's answer for one window, for the rows that have samples in it."""
 
-    signals: NDArray[np.float32]
-    reconstruction: NDArray[np.float32]
-    """What the network takes the healthy signals to be, in their own units."""
-    loss: NDArray[np.float32]
-    """1 is the channel's threshold."""
+    end: int
+    """How many columns the ring had taken."""
+    rows: NDArray[np.intp]
+    log_odds: Floats
+    """(row, patch), that the row is faulty."""
+    error: Floats
+    """(row, patch, level): by how much each low-pass signal is off, compressed."""
+    patches: Patches
+
+    @property
+    def newest(self) -> Floats:
+        """(row,): the log-odds over the newest second."""
+        return self.log_odds[:, -NEWEST:].sum(axis=1) / NEWEST  # type: ignore[no-any-return]
 
 
 class WindowScorer:
-    """Windows are (channel, column), newest column last, of which the last `filled` are real.
+    """One flight's windows. What it keeps depends on the ring's columns alone."""
 
-    A result depends on that window alone. A channel and its residual share one loss.
-    """
+    def __init__(
+        self,
+        session: onnxruntime.InferenceSession,
+        rows: Sequence[Row],
+        identities: Sequence[int],
+        ring: Ring,
+    ) -> None:
+        self.rows, self._session, self._ring = rows, session, ring
+        self._patcher, self._identities = Patcher(rows), np.array(identities, np.int64)
+        self._sums: Sums = np.empty((_CAPACITY + 1, STATISTICS, len(self._patcher.series)))
+        self._known = -1
+        self._readings: deque[Reading] = deque(maxlen=EXPLAINED_COLUMNS // SCORED_COLUMNS)
+        self.start()
 
-    def __init__(self, bundle: Bundle) -> None:
-        if bundle.autoencoder is None:
-            raise BundleError(f"the bundle {bundle.name} has no autoencoder")
-        self._session = bundle.autoencoder
-        self._manifest = bundle.manifest
-        try:
-            self._patcher = Patcher.of(bundle.manifest.scaling)
-            self._unseen_threshold = bundle.manifest.loss_thresholds[UNSEEN]
-        except KeyError as error:
-            raise BundleError(f"the bundle {bundle.name} lacks the autoencoder's settings") from error
-        self._adopt([])
+    def start(self) -> None:
+        self._sums[0] = 0
+        self._summed = self._first = 0
+        """`_sums[i]` is over the flight's first `_first + i` columns, less a constant."""
+        self._readings.clear()
+        self._held: Sums | None = None
+        self._holding = 0
 
-    def score(
-        self, channels: list[str], values: NDArray[np.float32], fresh: NDArray[np.bool_], filled: int
-    ) -> NDArray[np.float32]:
-        """(channel,): the newest or the lasting loss, whichever is higher. 1 is the channel's threshold."""
-        _, loss, _ = self._run(channels, values, fresh, filled)
-        worse: NDArray[np.float32] = np.maximum(loss @ _NEWEST, loss @ (_LASTING * (filled >= AGES)))
-        return (worse / self._thresholds)[self._layout.row_of]
+    def score(self, *, hold_past: bool = False) -> Reading:
+        """With `hold_past` the oldest patches stay as they are, so that a long fault never becomes usual."""
+        sums = self._patch_sums()
+        self._holding = self._holding + 1 if hold_past else 0
+        if not hold_past:
+            self._held = None
+        elif self._held is None and self._holding >= _HOLD_AFTER and self._summed >= SPAN:
+            self._held = sums[:_HELD_PATCHES].copy()
+        self._readings.append(reading := self._read(sums))
+        return reading
 
-    def explain(
-        self, channels: list[str], values: NDArray[np.float32], fresh: NDArray[np.bool_], filled: int
-    ) -> Explanation:
-        patches, loss, error = self._run(channels, values, fresh, filled)
-        row_of, patch = self._layout.row_of, PATCH_OF_COLUMN[-min(filled, EXPLAINED_COLUMNS) :]
-        loss = (loss[:, patch] / self._thresholds[:, None])[row_of]
-        # The smoothest head has the most weight in the loss.
-        healthy = patches.bands[-1] - np.sinh(error[:, :, -1].clip(-_LARGEST_ERROR, _LARGEST_ERROR))
-        reconstruction = np.zeros_like(loss)  # as a healthy residual is
-        reconstruction[self._layout.signal] = (
-            healthy[:, patch] * patches.unit[:, None] + patches.centre[:, None]
-        )
-        return Explanation(
-            **vars(locate(loss, channels)),
-            signals=values[:, -len(patch) :].copy(),
-            reconstruction=reconstruction,
-            loss=loss,
-        )
+    def explain(self) -> tuple[Floats, Floats]:
+        """The log-odds of a fault and the healthy signal, each (row, column) and NaN where it is not known.
 
-    def _run(
-        self, channels: list[str], values: NDArray[np.float32], fresh: NDArray[np.bool_], filled: int
-    ) -> tuple[Patches, NDArray[np.float32], NDArray[np.float32]]:
-        if channels != self._channels:
-            self._adopt(channels)
-        patches = self._patcher.cut(values, fresh, filled, self._layout)
-        inputs = {INPUTS[0]: patches.features, INPUTS[1]: self._layout.identity}
-        loss, error = self._session.run(OUTPUTS, inputs)
-        # A user's channel may be a setting or a count, which the network would take for a stuck sensor.
-        loss[patches.at_rest & self._is_custom] = 0
-        return patches, loss, error
+        A column takes the mean of the windows that had it in one of their fine patches.
+        """
+        columns = min(self._ring.columns, EXPLAINED_COLUMNS)
+        totals = np.zeros((3, len(self.rows), FILTERED + columns), np.float32)
+        for reading in (*self._readings, self._read(self._patch_sums())):
+            stop = totals.shape[2] - (self._summed - reading.end)
+            if stop > FILTERED:
+                patches, rows = reading.patches, reading.rows
+                # The smoothest head has the most weight in training.
+                error = expand(reading.error[:, :, -1].clip(-_LARGEST_ERROR, _LARGEST_ERROR))
+                healthy = (patches.bands[rows, :, -1] - error) * patches.unit[rows, None]
+                healthy += patches.centre[rows, None]
+                parts = np.stack((np.ones_like(healthy), reading.log_odds, healthy))
+                totals[:, rows, stop - FILTERED : stop] += parts[:, :, _FINE_PATCHES]
+        counts, log_odds, healthy = totals[:, :, FILTERED:]
+        counts[counts == 0] = np.nan
+        return log_odds / counts, healthy / counts
 
-    def _adopt(self, channels: list[str]) -> None:
-        self._channels: list[str] = list(channels)
-        self._layout = Layout(channels, self._manifest.channels, self._manifest.scaling)
-        known = self._manifest.loss_thresholds
-        thresholds = [known.get(name, self._unseen_threshold) for name in self._layout.names]
-        self._thresholds = np.array(thresholds, np.float32)
-        self._is_custom = np.array([name.startswith(CUSTOM_PREFIX) for name in self._layout.names], np.bool_)
+    def _read(self, sums: Sums) -> Reading:
+        ring, filled = self._ring, self._ring.filled
+        if self._held is not None:
+            sums[:_HELD_PATCHES] = self._held
+        recent = ring.values[self._signal_places, -SPAN:]
+        if filled < SPAN:
+            recent[:, :-filled] = recent[:, -filled, None]
+        patches = self._patcher.cut(sums, recent, older_patches(filled) if self._held is None else _ARE_HELD)
+        rows = np.flatnonzero(patches.is_present)
+        if not len(rows):
+            return Reading(self._summed, rows, patches.bands[:0, :, 0], patches.bands[:0], patches)
+        inputs = {INPUTS[0]: patches.features[rows], INPUTS[1]: self._identities[rows]}
+        log_odds, error = self._session.run(OUTPUTS, inputs)
+        return Reading(self._summed, rows, log_odds, error, patches)
+
+    def _patch_sums(self) -> Sums:
+        ring = self._ring
+        if len(ring.channels) != self._known:
+            self._find_channels()
+        if new := ring.columns - self._summed:
+            self._add(new)
+        edges = self._sums[np.maximum(self._summed - self._first - AGES, 0)]
+        return edges[1:] - edges[:-1]  # type: ignore[no-any-return]
+
+    def _add(self, new: int) -> None:
+        ring, last = self._ring, self._summed - self._first
+        if last + new > _CAPACITY:
+            # Starting the sums again also rids them of the rounding that a wild value leaves behind.
+            self._sums[: WINDOW + 1] = self._sums[last - WINDOW : last + 1] - self._sums[last - WINDOW]
+            self._first, last = self._first + last - WINDOW, WINDOW
+        values = ring.values[self._places, -new - 1 :].T
+        if not self._summed:
+            values[0] = values[1]
+        terms = self._patcher.terms(values, ring.fresh[self._places, -new:].T & self._is_in_ring)
+        terms[0] += self._sums[last]
+        np.cumsum(terms, axis=0, out=self._sums[last + 1 : last + 1 + new])
+        self._summed = ring.columns
+
+    def _find_channels(self) -> None:
+        """A channel that has just joined the ring has a past there, so the window is summed afresh."""
+        ring = self._ring
+        places = {name: place for place, name in enumerate(ring.channels)}
+        self._known = len(ring.channels)
+        self._is_in_ring = np.array([series.name in places for series in self._patcher.series])
+        self._places = np.array([places.get(series.name, 0) for series in self._patcher.series])
+        self._signal_places = self._places[self._patcher.signals]
+        self._sums[0] = 0
+        self._summed = self._first = max(0, ring.columns - (WINDOW - 1))

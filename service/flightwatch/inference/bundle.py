@@ -10,10 +10,12 @@ from typing import Any
 import onnxruntime
 
 from flightwatch.errors import BundleError
+from flightwatch.inference.migration import from_format_1
+from flightwatch.telemetry.streams import MAX_CUSTOM_CHANNELS
 from flightwatch.telemetry.tracks import GRID_RATE_HZ, WINDOW
 from flightwatch_models import DEFAULT_BUNDLE
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST_FILE = "manifest.json"
 AUTOENCODER_FILE = "autoencoder.onnx"
 CLASSIFIER_FILE = "wtdan.onnx"
@@ -27,15 +29,17 @@ class Manifest:
     rate_hz: float
     window: int
     channels: list[str]
-    """The grid channels that the autoencoder was trained on, custom ones included."""
+    """The custom channels that it has learnt, in the order of the autoencoder's table."""
     scaling: dict[str, float]
-    """The autoencoder's numbers other than thresholds, by name."""
-    loss_thresholds: dict[str, float]
-    """By channel: the autoencoder's loss that scores 1."""
+    """What is normal for each of them."""
+    window_thresholds: dict[str, float]
+    """By subsystem or custom channel: the autoencoder's evidence that scores 1."""
     thresholds: dict[str, float]
-    """By check: the evidence that scores 1."""
+    """By rule: what its limit is multiplied by."""
     airframe_profile: dict[str, float] = field(default_factory=dict)
-    """What is normal for one airframe. Empty in the default bundle."""
+    """What a bundle of format 1 had measured on one airframe. Empty in any other."""
+    input_signature: dict[str, float] = field(default_factory=dict)
+    """By channel that the autoencoder reads: how it moved on a fixed flight, when the network was trained."""
     sha256: dict[str, str] = field(default_factory=dict)
     """By file, so that damage is found on loading."""
     format_version: int = FORMAT_VERSION
@@ -47,6 +51,8 @@ class Bundle:
     autoencoder: onnxruntime.InferenceSession | None
     classifier: onnxruntime.InferenceSession | None
     """A loaded bundle has both networks. Training and ablations run the engine without one or both."""
+    judges: bool = True
+    """Without, no rule is judged and only the autoencoder's inputs are worked out, which is twice as fast."""
 
     @property
     def name(self) -> str:
@@ -67,7 +73,10 @@ def open_session(model: bytes) -> onnxruntime.InferenceSession:
 def load_bundle(folder: Path | None = None) -> Bundle:
     folder = folder or DEFAULT_BUNDLE
     try:
-        manifest = _parse_manifest(json.loads((folder / MANIFEST_FILE).read_bytes()))
+        document = json.loads((folder / MANIFEST_FILE).read_bytes())
+        manifest = _parse_manifest(document)
+        if document["format_version"] == 1:  # its networks read what this release no longer computes
+            folder = DEFAULT_BUNDLE
         autoencoder, classifier = (
             _load_network(folder / name, manifest) for name in (AUTOENCODER_FILE, CLASSIFIER_FILE)
         )
@@ -91,17 +100,19 @@ def write_bundle(folder: Path, manifest: Manifest, autoencoder: bytes, classifie
 
 def _parse_manifest(document: Any) -> Manifest:
     version = document.get("format_version") if isinstance(document, dict) else None
-    if version != FORMAT_VERSION:
-        raise ValueError(f"its format version is {version}, and this flightwatch reads {FORMAT_VERSION}")
+    if version not in (1, FORMAT_VERSION):
+        raise ValueError(f"its format version is {version}, and this flightwatch reads 1 to {FORMAT_VERSION}")
     try:
+        if version == 1:
+            document = from_format_1(document, json.loads((DEFAULT_BUNDLE / MANIFEST_FILE).read_bytes()))
         manifest = Manifest(**document)
-        thresholds = [*manifest.thresholds.values(), *manifest.loss_thresholds.values()]
+        thresholds = [*manifest.thresholds.values(), *manifest.window_thresholds.values()]
         numbers = [*thresholds, *manifest.scaling.values(), *manifest.airframe_profile.values()]
         texts = [manifest.name, *manifest.channels, *manifest.sha256.values()]
         sound = all(map(math.isfinite, numbers)) and all(isinstance(text, str) for text in texts)
-    except (TypeError, AttributeError) as error:
+    except (TypeError, AttributeError, KeyError) as error:
         raise ValueError(f"{MANIFEST_FILE} has a missing or wrong field ({error})") from error
-    if not sound or any(threshold <= 0 for threshold in thresholds):
+    if not sound or min(thresholds, default=1) <= 0 or len(manifest.channels) > MAX_CUSTOM_CHANNELS:
         raise ValueError(f"{MANIFEST_FILE} has a value that is out of range")
     if (manifest.rate_hz, manifest.window) != (GRID_RATE_HZ, WINDOW):
         raise ValueError(f"it is not made for a grid of {WINDOW} columns at {GRID_RATE_HZ:g} Hz")

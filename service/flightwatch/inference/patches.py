@@ -1,167 +1,185 @@
-"""What the autoencoder reads: a window, scaled and cut into patches that widen with age.
+"""A window as the network reads it: cut into 16 patches that widen with age, each a few statistics.
 
-Training, scoring and explaining all come through here. Each channel is scaled by its own window, so the
-network never sees a unit of measure, and nothing is kept from one call to the next.
+Every statistic is a difference of two running sums, so only new columns cost anything. Training and scoring
+both come through here: leading axes, written `...`, are none in flight and one of windows in training.
 """
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from flightwatch.inference.layout import Layout
-from flightwatch.inference.wavelets import FILTERED, LEVELS, SPAN, noise_bands
+from flightwatch.inference.rows import ABSENT, CONTEXT, Row
+from flightwatch.inference.wavelets import FILTERED, LEVELS, SPAN, filter_bank
 from flightwatch.telemetry.tracks import WINDOW
 
-WIDTHS = np.repeat([64, 32, 16, 8, 4, 2, 1], [8, 8, 8, 8, 8, 8, 16])
-"""Columns in each patch, oldest first. A patch is never wider than an eighth of its age."""
-PATCHES = len(WIDTHS)
-PATCH_OF_COLUMN = np.repeat(np.arange(PATCHES), WIDTHS)
-AGES = WINDOW - np.cumsum(WIDTHS) + WIDTHS
-"""How many columns must be real for each patch to be."""
-EXTRA_PLANES = 12
-"""Beside the low-pass signals. `Patcher.cut` names them."""
-UNSIGNED_PLANES = 7
-"""The last ones. The others change sign with the signal."""
+Floats = NDArray[np.float32]
+Sums = NDArray[np.float64]
+"""(..., statistic, series). The statistics are those that `Patcher.terms` lists."""
 
-_MEANS = np.diag(1 / WIDTHS).astype(np.float32)
-_BLOCK = 16
-_FINE = 128
-"""Older columns are summed in blocks first, which takes a tenth of the work of one product over them all."""
-_FINE_PATCHES = int(np.count_nonzero(AGES <= _FINE))
-_FILTERED_PATCHES = int(np.count_nonzero(AGES <= FILTERED))
-_POOL_FINE = _MEANS[PATCH_OF_COLUMN[-_FINE:], -_FINE_PATCHES:]
-_POOL_BLOCKS = _MEANS[PATCH_OF_COLUMN[:-_FINE:_BLOCK], :-_FINE_PATCHES]
-_POOL_FILTERED = _MEANS[PATCH_OF_COLUMN[-FILTERED:], -_FILTERED_PATCHES:]
-_BLOCK_SUM = np.ones(_BLOCK, np.float32)
-_SHARES = WIDTHS.astype(np.float32)
-_ONES = np.ones(WINDOW, np.float32)
-_RUNNING_SUM = np.triu(np.ones((PATCHES, PATCHES), np.float32))
-_AROUND = np.isin(np.subtract.outer(range(PATCHES), range(PATCHES)), (-3, -2, 2, 3)).astype(np.float32)
-_AROUND /= _AROUND.sum(axis=0)
-_LEAP = 6.0
-_OUT_OF_NORM = 3.0
-_RESOLUTION = 1e-7
-"""Of a float32, against its size: the unit of a channel that never moves."""
-_TINY = 1e-15
+WIDTHS = np.array([512, 256, 128, 64, 16, 16, 8, 4, 4, 4, 2, 2, 2, 2, 2, 2])
+"""Columns in each patch, oldest first."""
+PATCHES = len(WIDTHS)
+AGES = WINDOW - np.cumsum([0, *WIDTHS])
+"""Of each patch's older edge, and last of the window's end."""
+PATCH_OF_COLUMN = np.repeat(np.arange(PATCHES), WIDTHS)
+NEWEST = 5
+"""The patches of the newest second."""
+STATISTICS = 6
+COLUMNS, SAMPLES, VALUES, SQUARES, MOVES, REPEATS = range(STATISTICS)
+
+_LEVEL, _EDGE, _OFFSET, _SPREAD, _ROUGHNESS, _ENERGY, _FRESHNESS, _REPETITION, _NOISE = range(9)
+_SIGNED, _LOGARITHMS = 3, 6
+_PLANES = {
+    "signal": (_LEVEL, _EDGE, _OFFSET, _SPREAD, _ROUGHNESS, _FRESHNESS, _REPETITION, _NOISE),
+    "residual": (_LEVEL, _EDGE, _OFFSET, _SPREAD, _ROUGHNESS, _FRESHNESS),
+    "companion": (_LEVEL, _EDGE, _SPREAD),
+    "steps": (_ENERGY,),
+    "samples": (_OFFSET,),
+}
+_CONTEXT_PLANES = (_OFFSET, _OFFSET, _OFFSET, _OFFSET, _SPREAD)
+"""One for each of `CONTEXT`."""
+PLANES = LEVELS + sum(map(len, _PLANES.values())) + len(_CONTEXT_PLANES)
+WAVELET_THRESHOLD = 1.0
+"""In the signal's usual steps."""
+
+_FINEST_STEP = 0.003
+"""Of a series' scale: the usual step of one that never moves."""
+_PRIOR_SAMPLES = np.float32(0.03)
+"""Pulls a patch with no samples to the usual roughness, and keeps that of a stuck one finite."""
+FILTERED_PATCHES = int(np.count_nonzero(AGES[:-1] <= FILTERED))
+_OF_NEWEST = np.float32((AGES[None, :-1] <= AGES[-1 - NEWEST]) / NEWEST)
+_LARGEST = 1e12
 
 
 @dataclass(frozen=True)
 class Patches:
-    features: NDArray[np.float32]
-    """(row, patch, plane). The first planes are the low-pass signals, compressed by arcsinh."""
-    bands: NDArray[np.float32]
-    """(level, row, patch): the low-pass signals in units, from `centre`."""
-    centre: NDArray[np.float32]
-    """(row,): the mean of the older two thirds of the window."""
-    unit: NDArray[np.float32]
-    """(row,): the mean distance from one sample to the next."""
-    at_rest: NDArray[np.bool_]
-    """(row,): it has neither moved nor been outside its norm."""
+    features: Floats
+    """(..., row, patch, plane). The first planes are the low-pass signals Y1 to Y3, compressed."""
+    bands: Floats
+    """(..., row, patch, level): those signals in usual steps, from `centre`."""
+    centre: NDArray[np.float64]
+    """(..., row): the signal's mean over the newest second."""
+    unit: Floats
+    """(..., row): its usual step from one sample to the next, in the older part of the window."""
+    is_present: NDArray[np.bool_]
+    """(..., row): it has samples in the window."""
+    is_current: NDArray[np.bool_]
+    """(..., row): and in the newest second."""
 
 
-@dataclass(frozen=True)
+def compress(values: Floats) -> Floats:
+    """Linear near 0, and a logarithm of either sign beyond 1."""
+    return np.copysign(np.log(np.abs(values) + 1), values)  # type: ignore[no-any-return]
+
+
+def expand(values: Floats) -> Floats:
+    return np.copysign(np.expm1(np.abs(values)), values)  # type: ignore[no-any-return]
+
+
 class Patcher:
-    wavelet_threshold: float
-    """In units."""
-    wavelet_levels: int = LEVELS
-    """0 leaves the one signal unfiltered."""
-
-    @classmethod
-    def of(cls, scaling: Mapping[str, float]) -> "Patcher":
-        return cls(scaling["wavelet_threshold"], int(scaling["wavelet_levels"]))
-
-    @property
-    def bands(self) -> int:
-        return max(1, self.wavelet_levels)
-
-    def cut(
-        self, values: NDArray[np.float32], fresh: NDArray[np.bool_], filled: int, layout: Layout
-    ) -> Patches:
-        """Only the last `filled` columns are read. The ones before them take the oldest real value."""
-        values, fresh = values[:, -filled:], fresh[:, -filled:]
-        rows, start = len(layout.signal), WINDOW - filled
-        columns = np.empty((6, rows, WINDOW), np.float32)
-        signal, arrivals, witness, moves, cubes, repeats = columns
-        columns[:3, :, :start] = 0
-        first = values[layout.signal, :1]
-        np.subtract(values[layout.signal], first, out=signal[:, start:])
-        arrivals[:, start:] = fresh[layout.signal]
-        witness[:, start:] = values[layout.witness]
-        np.subtract(signal.ravel()[1:], signal.ravel()[:-1], out=cubes.ravel()[1:])
-        cubes[:, 0] = 0  # one flat subtraction is the quickest, but it runs from row to row
-        np.abs(cubes, out=moves)
-        np.multiply(arrivals, moves == 0, out=repeats)
-
-        travel = moves @ _ONES
-        unit = travel / np.maximum(arrivals @ _ONES, 1)
-        unit = np.maximum(unit + _RESOLUTION * np.abs(first[:, 0]), layout.least_unit + _TINY)
-        per_unit = (1 / unit)[:, None]
-        cubes *= per_unit
-        cubes *= np.square(cubes)
-        mean, arrived, witnessed, moved, cubed, repeated = _pool(columns)
-
-        older = signal[:, start : start + 2 * filled // 3 : 1 + filled // 128].copy()
-        evenly = np.full(older.shape[1], 1 / older.shape[1], np.float32)
-        centre = older @ evenly
-        older -= centre[:, None]
-        spread = np.abs(older, out=older) @ evenly + unit
-
-        level = (mean - centre[:, None]) * per_unit
-        bands = self._low_pass(level, signal[:, -SPAN:] * per_unit)
-        planes = np.zeros((self.bands + EXTRA_PLANES, rows, PATCHES), np.float32)
-        planes[: self.bands] = bands
-        step, jump, offset, excursion, z_score = planes[self.bands : -UNSIGNED_PLANES]
-        worst_z_score, roughness, jolt, lone_jolt, lone_jump, freshness, repetition = planes[
-            -UNSIGNED_PLANES:
+    def __init__(self, rows: Sequence[Row]) -> None:
+        self.rows = rows
+        wanted = [
+            [(getattr(row, part), plane) for part, planes in _PLANES.items() for plane in planes]
+            + [
+                (ABSENT if row.subsystem == "custom" else series, plane)
+                for series, plane in zip(CONTEXT, _CONTEXT_PLANES, strict=True)
+            ]
+            for row in rows
         ]
-        per_sample = 1 / np.maximum(arrived, 1 / WINDOW)
-        np.multiply(moved * per_unit, per_sample, out=roughness)
-        freshness[:] = arrived
-        np.multiply(repeated, per_sample, out=repetition)
-        jolt[layout.stepped_rows] = _jolts(values[layout.steps])
-        np.subtract(level[:, 1:], level[:, :-1], out=step[:, 1:])
-        np.cbrt(cubed * _SHARES, out=jump)  # close to the patch's largest move, with its sign
-        # A manoeuvre stirs the patches around it too, and a fault's edge stands alone.
-        np.divide(jolt, jolt @ _AROUND + 0.02, out=lone_jolt)
-        np.abs(jump, out=lone_jump)
-        lone_jump /= lone_jump @ _AROUND + 0.5
-        np.matmul(jump * (2 * lone_jump + lone_jolt > _LEAP), _RUNNING_SUM, out=offset)
-        np.multiply(level, (unit / spread)[:, None], out=excursion)
-        np.multiply(witnessed - layout.centre[:, None], layout.gain[:, None], out=z_score)
-        planes[:, :, : np.count_nonzero(filled < AGES)] = 0
-        np.maximum.accumulate(np.abs(z_score), axis=1, out=worst_z_score)
-        at_rest = (travel == 0) & (worst_z_score[:, -1] < _OUT_OF_NORM)
-        np.arcsinh(planes, out=planes)
-        return Patches(planes.transpose(1, 2, 0).copy(), bands, centre + first[:, 0], unit, at_rest)
+        self.series = list(dict.fromkeys(series for row in wanted for series, _ in row))
+        place = {series: place for place, series in enumerate(self.series)}
+        self.signals = np.array([place[row.signal] for row in rows])
+        self._scale = np.array([series.scale for series in self.series])
+        self._centre = np.array([series.centre or 0.0 for series in self.series])
+        self._has_centre = np.array([series.centre is not None for series in self.series], np.float32)
+        self._least_step = np.float32([_FINEST_STEP + each.least_step / each.scale for each in self.series])
+        cells = np.array(
+            [[plane * PATCHES * len(place) + place[each] for each, plane in row] for row in wanted]
+        )
+        # The first planes are overwritten by the low-pass signals, which start out as the level.
+        cells = np.hstack((cells[:, :1].repeat(LEVELS, axis=1), cells))
+        self._cells = cells[:, None, :] + len(place) * np.arange(PATCHES)[:, None]
+        analysis, synthesis = filter_bank(LEVELS)
+        means = np.diag(1 / WIDTHS)[PATCH_OF_COLUMN[-FILTERED:], -FILTERED_PATCHES:]
+        self._analysis = analysis
+        self._synthesis = np.float32((synthesis @ means).transpose(1, 2, 0).reshape(analysis.shape[1], -1))
 
-    def low_pass(self, window: NDArray[np.float32]) -> NDArray[np.float32]:
-        """(level, row, patch) for a whole window that is already in units."""
-        return self._low_pass(_pool(window), window)
+    def terms(self, values: Floats, fresh: NDArray[np.bool_]) -> Sums:
+        """What each column adds to the sums. `values` (1 + column, series) starts with the column before."""
+        terms = np.empty((len(fresh), STATISTICS, fresh.shape[1]))
+        scaled = (values - self._centre) / self._scale
+        np.clip(scaled, -_LARGEST, _LARGEST, out=scaled)
+        terms[:, COLUMNS], terms[:, SAMPLES], terms[:, VALUES] = 1, fresh, scaled[1:]
+        np.square(scaled[1:], out=terms[:, SQUARES])
+        np.abs(scaled[1:] - scaled[:-1], out=terms[:, MOVES])
+        terms[:, REPEATS] = fresh & (terms[:, MOVES] == 0)
+        return terms
 
-    def _low_pass(self, level: NDArray[np.float32], window: NDArray[np.float32]) -> NDArray[np.float32]:
-        # Over a patch of eight columns or more, the detail bands average out by themselves.
-        bands = np.repeat(level[None], self.bands, axis=0)
-        if self.wavelet_levels:
-            noise = noise_bands(window, self.bands, self.wavelet_threshold)
-            bands[:, :, -_FILTERED_PATCHES:] -= noise @ _POOL_FILTERED
+    def cut(self, sums: Sums, recent: Floats, older: Floats) -> Patches:
+        """`sums` is (..., patch, statistic, series) and `recent` (..., row, SPAN), the signals themselves.
+
+        `older` (..., 1, patch) is from `older_patches`.
+        """
+        by_statistic = np.moveaxis(sums, -2, 0)
+        columns, samples, _, _, moves, repeats = by_statistic.astype(np.float32, order="C")
+        per_column = 1 / np.maximum(columns[..., :1], 1, dtype=np.float64)
+        mean = by_statistic[VALUES] * per_column
+        newest = _OF_NEWEST @ mean
+        is_real = columns[..., :1] > 0
+        older_samples = older @ samples
+        unit = older @ moves / np.maximum(older_samples, 1) + self._least_step
+
+        planes = np.empty((*mean.shape[:-2], _NOISE + 1, *mean.shape[-2:]), np.float32)
+        level, edge, offset, spread, roughness, energy, freshness, repetition, noise = np.moveaxis(
+            planes, -3, 0
+        )
+        level[:] = mean - newest
+        edge[..., 0, :] = 0
+        edge[..., 1:, :] = (level[..., 1:, :] - level[..., :-1, :]) * is_real[..., :-1, :] / unit
+        offset[:] = mean
+        energy[:] = (np.abs(offset) + 1) / (np.abs(older @ (offset * columns) / (older @ columns)) + 1)
+        offset *= self._has_centre
+        spread[:] = np.abs(by_statistic[SQUARES] * per_column - mean * mean)
+        np.sqrt(spread, out=spread)
+        spread += 1
+        np.divide(moves / unit + _PRIOR_SAMPLES, samples + _PRIOR_SAMPLES, out=roughness)
+        np.multiply(samples, per_column, out=freshness, casting="same_kind")
+        np.divide(repeats, samples + _PRIOR_SAMPLES, out=repetition)
+        noise[:] = np.log(unit) / 2
+
+        signals = self.signals
+        own_unit, centre = unit[..., 0, signals], newest[..., 0, signals]
+        bands = np.swapaxes(level[..., signals], -1, -2) / own_unit[..., None]
+        own_unit = np.float32(own_unit * self._scale[signals])
+        bands = self._low_pass(bands * np.swapaxes(is_real, -1, -2), recent, own_unit)
+
+        planes[..., :_SIGNED, :, :] = compress(planes[..., :_SIGNED, :, :])
+        np.log(planes[..., _SIGNED:_LOGARITHMS, :, :], out=planes[..., _SIGNED:_LOGARITHMS, :, :])
+        has_samples = samples.any(axis=-2, keepdims=True)
+        planes *= np.float32(is_real & has_samples)[..., None, :, :]
+        features = planes.reshape(*planes.shape[:-3], -1).take(self._cells, axis=-1)
+        features[..., :LEVELS] = compress(bands)
+        return Patches(
+            features,
+            bands,
+            centre * self._scale[signals] + self._centre[signals],
+            own_unit,
+            has_samples[..., 0, signals],
+            (_OF_NEWEST @ samples)[..., 0, signals] > 0,
+        )
+
+    def _low_pass(self, level: Floats, recent: Floats, unit: Floats) -> Floats:
+        """Over a patch of eight columns or more, the detail bands average out by themselves."""
+        details = (recent - recent[..., -1:]).reshape(-1, SPAN) @ self._analysis / unit.reshape(-1, 1)
+        np.clip(details, -WAVELET_THRESHOLD, WAVELET_THRESHOLD, out=details)
+        bands = level[..., None].repeat(LEVELS, axis=-1)
+        bands[..., -FILTERED_PATCHES:, :] -= (details @ self._synthesis).reshape(*unit.shape, -1, LEVELS)
         return bands
 
 
-def _jolts(steps: NDArray[np.float32]) -> NDArray[np.float32]:
-    """(row, patch): the root mean square of the steps' energy, against its mean over the window."""
-    filled = steps.shape[1]
-    energy = np.zeros((len(steps), WINDOW), np.float32)
-    np.multiply(steps, (filled / (steps @ _ONES[:filled] + _TINY**2))[:, None], out=energy[:, -filled:])
-    return np.sqrt(_pool(np.square(energy, out=energy)))
-
-
-def _pool(columns: NDArray[np.float32]) -> NDArray[np.float32]:
-    """The mean of each patch: (..., WINDOW) to (..., PATCHES)."""
-    rows = columns.reshape(-1, WINDOW)
-    blocks = (rows.reshape(-1, _BLOCK) @ _BLOCK_SUM).reshape(len(rows), WINDOW // _BLOCK)[
-        :, : len(_POOL_BLOCKS)
-    ]
-    means = np.hstack((blocks @ _POOL_BLOCKS, rows[:, -_FINE:] @ _POOL_FINE))
-    return means.reshape(*columns.shape[:-1], PATCHES)
+def older_patches(filled: int | NDArray[np.intp]) -> Floats:
+    """(..., 1, patch): 1 for those that say what is usual, which leaves out the newest quarter or more."""
+    return np.float32(4 * AGES[1:] >= np.asarray(filled)[..., None, None])  # type: ignore[return-value]

@@ -23,7 +23,8 @@ class Ring:
         self.units: list[str] = []
         self.row: list[float] = []
         self.row_fresh = bytearray()
-        self.filled = 0
+        self.columns = 0
+        """How many have come since it was cleared."""
         self._values = np.zeros((0, _CAPACITY), np.float32)
         self._fresh = np.zeros((0, _CAPACITY), np.bool_)
         self._end = WINDOW
@@ -60,14 +61,17 @@ class Ring:
         self._waiting_values += self._pack(*self.row)
         self._waiting_fresh += self.row_fresh
         self.row_fresh[:] = self._none_fresh
-        if self.filled < WINDOW:
-            self.filled += 1
+        self.columns += 1
         self._waiting += 1
         if self._waiting == _MOST_WAITING:
             self._store()
 
     def clear(self) -> None:
-        self.filled = 0
+        self.columns = 0
+
+    @property
+    def filled(self) -> int:
+        return min(self.columns, WINDOW)
 
     @property
     def values(self) -> NDArray[np.float32]:

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 WAVELET = "db10"
 EDGE_MODE = "symmetric"
 LEVELS = 3
-SPAN = 256
+SPAN = 160
 """The columns that are read: those that are filtered, and the 134 that three levels reach back."""
-FILTERED = 64
+FILTERED = 24
 """The newest columns, for which the low-pass signals are given."""
 
 
@@ -41,11 +41,3 @@ def filter_bank(levels: int) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
         analysis.append(detail[:, touching])
         synthesis.append(np.multiply.outer(np.arange(levels) >= level, added[touching, -FILTERED:]))
     return np.hstack(analysis).astype(np.float32), np.concatenate(synthesis, axis=1).astype(np.float32)
-
-
-def noise_bands(window: NDArray[np.float32], levels: int, threshold: float) -> NDArray[np.float32]:
-    """(level, channel, FILTERED): what the soft threshold takes off the window to leave each Yk."""
-    analysis, synthesis = filter_bank(levels)
-    details = window[:, -SPAN:] @ analysis
-    np.minimum(np.maximum(details, -threshold, out=details), threshold, out=details)
-    return details @ synthesis

@@ -2,14 +2,17 @@
 
 import math
 import random
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 from flightwatch.evaluation.labels import HEALTHY, Label, read_labels
 
-LABEL_FILES = ("alfa/blind/labels.csv", "sitl/labels.csv", "field/labels.csv")
-PERMISSIVE_LICENCES = frozenset({"MIT", "BSD-2-Clause", "BSD-3-Clause", "Apache-2.0"})
+SETS = ("alfa/blind", "sitl", "hard", "px4", "field", "long")
+GENERATED = "generated"
+"""Beside them, if it is there: flights made by `flightwatch_training.data.sitl`."""
+FOLDS = 3
 DEMO_GROUP = "copter/flight_061"
 
 LABEL_LAG_S = 1.0
@@ -20,18 +23,26 @@ PRECURSOR_S = 10.0
 
 def shared_labels(data: Path) -> list[Label]:
     """Every labelled flight under the folder of flights, whether it may train or not."""
-    return [label for name in LABEL_FILES for label in read_labels(data / name)]
+    return [label for name in SETS for label in read_labels(data / name / "labels.csv")]
 
 
 def training_labels(data: Path) -> list[Label]:
-    return [label for label in shared_labels(data) if may_train(label)]
+    generated = data / GENERATED / "labels.csv"
+    labels = shared_labels(data) + (read_labels(generated) if generated.exists() else [])
+    return [label for label in labels if may_train(label)]
 
 
 def may_train(label: Label) -> bool:
-    """Only field logs state a licence row by row. Their onsets are approximate, so they must be healthy."""
-    if "licence" in label.columns:
-        return label.columns["licence"] in PERMISSIVE_LICENCES and label.fault == HEALTHY
     return label.group != DEMO_GROUP and healthy_until_s(label) > 0
+
+
+def is_simulated(label: Label) -> bool:
+    return "magnitude" in label.columns
+
+
+def fold_of(label: Label) -> int:
+    """It depends on the group's name alone, so adding flights moves no group."""
+    return zlib.crc32(label.group.encode()) % FOLDS
 
 
 def healthy_until_s(label: Label) -> float:
@@ -57,9 +68,3 @@ def deal_folds(labels: Sequence[Label], count: int, seed: int) -> list[list[Labe
     random.Random(seed).shuffle(order)
     order.sort(key=lambda group: (groups[group][0].path.parent, groups[group][0].is_faulty))
     return [[label for group in order[fold::count] for label in groups[group]] for fold in range(count)]
-
-
-def split_for_thresholds(labels: Sequence[Label], seed: int) -> tuple[list[Label], list[Label]]:
-    """Those to fit a model on, and the fifth of the groups that is left out to set its threshold."""
-    left_out, *others = deal_folds(labels, 5, seed)
-    return [label for fold in others for label in fold], left_out

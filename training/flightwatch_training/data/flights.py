@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +18,7 @@ from flightwatch.replay import replay_batches
 from flightwatch.telemetry.samples import RECORD_TIME, Airframe, Batch, Sample
 from flightwatch.telemetry.streams import STREAMS
 from flightwatch.telemetry.tracks import GRID_RATE_HZ, WINDOW
-from flightwatch_training.train.autoencoder.stretches import Stretch, stretches_of
+from flightwatch_training.data.stretches import Stretch, stretches_of
 from flightwatch_training.train.wtdan.signals import SENSOR_STREAMS, Signal, sensor_signals
 
 LONGEST_SIGNAL = 30_000
@@ -32,7 +32,6 @@ class Recorded:
     airframe: Airframe
     history: History
     alerts: list[Alert]
-    """The checks' alone."""
     stretches: list[Stretch]
     readings: dict[str, NDArray[np.float64]]
     """By sensor stream: a row for each sample, with its time and then its values."""
@@ -55,20 +54,13 @@ class Recorded:
                 yield time, name, tuple(values)
 
 
-def record(
-    batches: Iterable[Batch],
-    config: Config,
-    thresholds: Mapping[str, float],
-    *,
-    profile: Mapping[str, float] | None = None,
-    healthy_until_s: float = math.inf,
-) -> list[Recorded]:
-    """Replay with no networks, and with these thresholds and this airframe profile for the checks."""
-    manifest = Manifest(
-        "checks", 0, [], GRID_RATE_HZ, WINDOW, [], {}, {}, dict(thresholds), dict(profile or {})
-    )
+def rules_only() -> Bundle:
+    return Bundle(Manifest("rules", 0, [], GRID_RATE_HZ, WINDOW, [], {}, {}, {}), None, None)
+
+
+def record(batches: Iterable[Batch], config: Config, bundle: Bundle) -> list[Recorded]:
     readings: dict[str, dict[str, array[float]]] = {}
-    replays = replay_batches(_tap(batches, readings), Bundle(manifest, None, None), config, keep_grid=True)
+    replays = replay_batches(_tap(batches, readings), bundle, config, keep_grid=True)
     flights = []
     for replay, sensors in zip(replays, readings.values(), strict=True):
         assert replay.history.grid is not None
@@ -77,11 +69,7 @@ def record(
             name: np.frombuffer(flat).reshape(-1, 1 + len(STREAMS[name].channels))
             for name, flat in sensors.items()
         }
-        flights.append(
-            Recorded(
-                replay.status.airframe, replay.history, replay.alerts, stretches, tables, healthy_until_s
-            )
-        )
+        flights.append(Recorded(replay.status.airframe, replay.history, replay.alerts, stretches, tables))
     return flights
 
 
@@ -91,10 +79,6 @@ def healthy_stretches(flights: Iterable[Recorded]) -> list[Stretch]:
 
 def healthy_signals(flights: Iterable[Recorded]) -> list[Signal]:
     return [signal for flight in flights for signal in flight.healthy_signals]
-
-
-def healthy_histories(flights: Sequence[Recorded]) -> list[tuple[History, float]]:
-    return [(flight.history, flight.healthy_until_s) for flight in flights]
 
 
 def _tap(batches: Iterable[Batch], readings: dict[str, dict[str, "array[float]"]]) -> Iterator[Batch]:

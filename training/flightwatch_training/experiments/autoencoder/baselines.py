@@ -1,6 +1,6 @@
-"""The paper's five supervised classifiers, on the autoencoder's own input, labels and split."""
+"""The paper's five classifiers and its own autoencoder, on our input, data and split."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -10,31 +10,37 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from sklearn.svm import SVC
 from torch import Tensor, nn
 
-from flightwatch.inference.autoencoder import SCORED_COLUMNS
-from flightwatch.inference.layout import Layout
-from flightwatch.inference.patches import EXTRA_PLANES, PATCHES, Patcher
-from flightwatch.inference.wavelets import LEVELS
-from flightwatch_training.experiments.autoencoder.folds import SEED, Fold
-from flightwatch_training.experiments.autoencoder.windows import Scored, tested_windows
-from flightwatch_training.train.autoencoder.stretches import Window, channels_of
-from flightwatch_training.train.autoencoder.thresholds import FLAGGED_SHARE
-from flightwatch_training.train.autoencoder.trainer import WAVELET_THRESHOLD
+from flightwatch.evaluation.labels import Label
+from flightwatch.inference.bundle import open_session
+from flightwatch.inference.patches import NEWEST, PATCHES, Floats
+from flightwatch.inference.rows import IDENTITIES
+from flightwatch_training.data.corpus import fold_of, may_train
+from flightwatch_training.data.stretches import BUILT_IN, Stretch
+from flightwatch_training.experiments.autoencoder.folds import SEED, Folds
+from flightwatch_training.train.autoencoder.dataset import BATCH, FlightDataset
+from flightwatch_training.train.autoencoder.examples import join, to_batch
+from flightwatch_training.train.autoencoder.segments import HEALTHY, SUSPECT
+from flightwatch_training.train.autoencoder.trainer import score_stretch, train_autoencoder
+from flightwatch_training.train.autoencoder.windows import Cutter
 from flightwatch_training.train.seeding import seeded
 
-NAMES = ("GBDT", "random forest", "SVM", "RNN", "CNN")
-STEPS_IN_TIME = 16
-WIDTH = 48
-NETWORK_STEPS = 600
+OURS, PAPERS = "ours", "the paper's autoencoder"
+NAMES = ("GBDT", "random forest", "SVM", "RNN", "CNN", PAPERS, OURS)
+TESTED_FOLD = 0
+STEPS = 2000
+_WIDTH = 48
+_CLASSIFIED_BATCHES = 100
+_MOST_FOR_SVM = 1500
 
-Table = NDArray[np.float32]
-"""(window, step in time, feature)."""
+Scorer = Callable[[Stretch], Floats]
+"""Gives (window, row), and NaN where a row has no samples."""
 
 
 class Recurrent(nn.Module):
     def __init__(self, features: int) -> None:
         super().__init__()
-        self.memory = nn.GRU(features, WIDTH, batch_first=True)
-        self.head = nn.Linear(WIDTH, 1)
+        self.memory = nn.GRU(features, _WIDTH, batch_first=True)
+        self.head = nn.Linear(_WIDTH, 1)
 
     def forward(self, table: Tensor) -> Tensor:
         return self.head.forward(self.memory(table)[1][0])[:, 0]
@@ -43,8 +49,8 @@ class Recurrent(nn.Module):
 class Convolutional(nn.Sequential):
     def __init__(self, features: int) -> None:
         super().__init__(
-            nn.Conv1d(features, WIDTH, 2, 2), nn.ReLU(), nn.Conv1d(WIDTH, WIDTH, 2, 2), nn.ReLU(),
-            nn.Flatten(), nn.Linear(WIDTH * STEPS_IN_TIME // 4, 1), nn.Flatten(0),
+            nn.Conv1d(features, _WIDTH, 2, 2), nn.ReLU(), nn.Conv1d(_WIDTH, _WIDTH, 2, 2), nn.ReLU(),
+            nn.Flatten(), nn.Linear(_WIDTH * PATCHES // 4, 1), nn.Flatten(0),
         )  # fmt: skip
 
     def forward(self, input: Tensor) -> Tensor:
@@ -53,78 +59,83 @@ class Convolutional(nn.Sequential):
 
 
 class Baselines:
-    """They need a fixed width, so each channel has its own place, which is 0 where a vehicle lacks it."""
+    """The classifiers judge one row at a time, and are told which it is."""
 
-    def __init__(self, fold: Fold) -> None:
-        self._fold = fold
+    def __init__(self, folds: Folds, labels: Sequence[Label]) -> None:
+        self._folds, self._steps = folds, 2 if folds.run.quick else STEPS
+        self._labels = [label for label in labels if may_train(label) and fold_of(label) != TESTED_FOLD]
 
-    def score(self, name: str) -> list[Scored]:
+    def scorer(self, name: str) -> Scorer:
+        if name in (OURS, PAPERS):
+            batch = {"healthy": sum(BATCH.values())} if name == PAPERS else BATCH
+            pools = self._dataset.pools(TESTED_FOLD, batch)  # type: ignore[arg-type]
+            session = open_session(train_autoencoder(pools, SEED, self._steps, denoising=name == OURS))
+            return lambda stretch: score_stretch(session, stretch)
         decide = self._fit(name)
-        threshold = np.quantile(decide(self._calibration), 1 - FLAGGED_SHARE)
-        faults, table = self._test
-        return list(zip(faults, (1 + decide(table).astype(float) - threshold).tolist(), strict=True))
 
-    def _fit(self, name: str) -> Callable[[Table], NDArray[np.float32]]:
+        def score(stretch: Stretch) -> Floats:
+            parts = []
+            for patches in Cutter(BUILT_IN, stretch).cut(stretch.scored_ends):
+                parts.append(scores := np.full(patches.is_current.shape, np.nan, np.float32))
+                if (current := patches.is_current).any():
+                    scores[current] = decide(
+                        _with_identity(patches.features[current], np.array(IDENTITIES)[current.nonzero()[1]])
+                    )
+            return np.concatenate(parts)
+
+        return score
+
+    @cached_property
+    def _dataset(self) -> FlightDataset:
+        return FlightDataset([(label, self._folds.takes(label)) for label in self._labels], SEED)
+
+    @cached_property
+    def _training(self) -> tuple[Floats, NDArray[np.bool_]]:
+        """A label names no row, so each of its subsystem's rows is called faulty."""
+        rng, pools = np.random.default_rng(SEED), self._dataset.pools(TESTED_FOLD)
+        batch = to_batch(
+            join(pool.draw(rng) for pool in pools for _ in range(min(self._steps, _CLASSIFIED_BATCHES)))
+        )
+        truth = batch.truth[:, -1].numpy()
+        kept = (truth >= SUSPECT) | ((truth == HEALTHY) & (rng.random(len(truth)) < 0.3))
+        return _with_identity(batch.features.numpy()[kept], batch.identity.numpy()[kept]), truth[
+            kept
+        ] >= SUSPECT
+
+    def _fit(self, name: str) -> Callable[[Floats], Floats]:
         table, faulty = self._training
-        quick = self._fold.run.quick
         if name in ("RNN", "CNN"):
             with seeded(SEED):
                 network = (Recurrent if name == "RNN" else Convolutional)(table.shape[2])
-                _fit_network(network, table, faulty, 2 if quick else NETWORK_STEPS)
+                _fit_network(network, table, faulty, self._steps)
             return lambda table: network(torch.from_numpy(table)).detach().numpy()
-        trees = 2 if quick else 100
+        trees = min(self._steps, 100)
         if name == "random forest":
-            forest = RandomForestClassifier(trees, random_state=SEED).fit(_summary(table), faulty)
+            forest = RandomForestClassifier(trees, max_samples=0.3, random_state=SEED).fit(
+                _summary(table), faulty
+            )
             return lambda table: forest.predict_proba(_summary(table))[:, 1]
+        every = 1 + len(table) // _MOST_FOR_SVM if name == "SVM" else 1
         boosted = HistGradientBoostingClassifier(max_iter=trees, max_bins=32, random_state=SEED)
-        model = (SVC() if name == "SVM" else boosted).fit(_summary(table), faulty)
+        model = (SVC() if name == "SVM" else boosted).fit(_summary(table[::every]), faulty[::every])
         return lambda table: model.decision_function(_summary(table))
 
-    @cached_property
-    def _known(self) -> list[str]:
-        return Layout(channels_of([lesson.stretch for lesson in self._fold.lessons]), [], {}).names
 
-    @cached_property
-    def _training(self) -> tuple[Table, NDArray[np.bool_]]:
-        spacing = {"healthy": 3 * SCORED_COLUMNS, "labelled": SCORED_COLUMNS}
-        windows = [
-            (lesson.stretch.window(end), lesson.origin == "labelled")
-            for lesson in self._fold.lessons
-            if lesson.origin in spacing
-            for end in lesson.ends[:: spacing[lesson.origin]]
-        ]
-        return self._table(window for window, _ in windows), np.array([faulty for _, faulty in windows])
-
-    @cached_property
-    def _calibration(self) -> Table:
-        return self._table(
-            stretch.window(end) for stretch in self._fold.calibration for end in stretch.scored_ends
-        )
-
-    @cached_property
-    def _test(self) -> tuple[list[str], Table]:
-        tested = list(tested_windows(self._fold))
-        return [fault for fault, _ in tested], self._table(window for _, window in tested)
-
-    def _table(self, windows: Iterable[Window]) -> Table:
-        patcher, tables = Patcher(WAVELET_THRESHOLD), []
-        for channels, values, fresh, filled in windows:
-            layout = Layout(channels, self._known, {})
-            placed = np.zeros((1 + len(self._known), PATCHES, LEVELS + EXTRA_PLANES), np.float32)
-            placed[layout.identity] = np.abs(patcher.cut(values, fresh, filled, layout).features)
-            coarse = placed[1:].reshape(len(self._known), STEPS_IN_TIME, -1, placed.shape[2]).mean(axis=2)
-            tables.append(coarse.transpose(1, 0, 2).reshape(STEPS_IN_TIME, -1))
-        return np.array(tables)
+def _with_identity(features: Floats, identity: NDArray[np.int64]) -> Floats:
+    kinds = np.eye(max(IDENTITIES) + 1, dtype=np.float32)[identity]
+    return np.concatenate((features, kinds[:, None].repeat(PATCHES, axis=1)), axis=2)
 
 
-def _summary(table: Table) -> NDArray[np.float32]:
-    """The newest second, and the six before it."""
-    return np.hstack((table[:, -3:].mean(axis=1), table[:, -8:-3].mean(axis=1)))
+def _summary(table: Floats) -> Floats:
+    """The newest second, the five before it and the rest."""
+    return np.hstack(
+        [np.abs(part).mean(axis=1) for part in np.split(table, (NEWEST, PATCHES - NEWEST), axis=1)]
+    )
 
 
-def _fit_network(network: nn.Module, table: Table, faulty: NDArray[np.bool_], steps: int) -> None:
+def _fit_network(network: nn.Module, table: Floats, faulty: NDArray[np.bool_], steps: int) -> None:
     inputs, targets = torch.from_numpy(table), torch.from_numpy(faulty).float()
-    optimizer = torch.optim.Adam(network.parameters(), 1e-3)
+    optimizer = torch.optim.Adam(network.parameters(), 3e-3)
     schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, steps)
     for picks in torch.randint(len(table), (steps, 64)):
         optimizer.zero_grad()

@@ -1,98 +1,70 @@
-"""The flights, dealt into folds by group, and the autoencoder that each fold trains."""
+"""The flights, and for each the bundle that never saw its group."""
 
-import base64
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from flightwatch.evaluation.labels import Label
-from flightwatch.inference.wavelets import LEVELS
-from flightwatch_training.data.corpus import deal_folds, may_train, shared_labels, split_for_thresholds
-from flightwatch_training.data.flights import healthy_stretches
-from flightwatch_training.data.material import REHEARSALS, Material, flights_of, lessons_of, read_material
+import onnxruntime
+
+from flightwatch.evaluation.labels import UNKNOWN, Label
+from flightwatch.inference.bundle import Bundle, load_bundle
+from flightwatch.inference.patches import Floats
+from flightwatch_training.data.corpus import FOLDS, fold_of, shared_labels
+from flightwatch_training.data.material import Take, read_takes
+from flightwatch_training.data.stretches import Stretch
 from flightwatch_training.experiments.runner import Run
-from flightwatch_training.train.autoencoder.lessons import Lesson, Origin
-from flightwatch_training.train.autoencoder.stretches import Stretch
-from flightwatch_training.train.autoencoder.trainer import TRAINING_STEPS, Trained, train_autoencoder
+from flightwatch_training.train.autoencoder.trainer import score_stretch
+from flightwatch_training.train.bundles.default import fold_folders
 
-FOLDS = 3
 SEED = 0
-QUICK_STEPS = 5
-QUICK_FLIGHTS = ("copter/flight_005", "copter/flight_024", "copter/flight_027", "copter/flight_030")
+DEFAULT_FOLDS = Path("build/folds")
 
 
-@dataclass(frozen=True)
-class Variant:
-    name: str
-    steps: int = TRAINING_STEPS
-    levels: int = LEVELS
-    denoising: bool = True
-    origins: tuple[Origin, ...] = ("healthy", "rehearsed", "labelled")
+@dataclass
+class Folds:
+    run: Run
+    _takes: dict[Path, list[Take]] = field(default_factory=dict)
+    _scores: dict[Path, list[tuple[Stretch, Floats]]] = field(default_factory=dict)
 
+    @cached_property
+    def bundles(self) -> list[Bundle]:
+        """Those that `make bundle` leaves, or those under `--model`."""
+        return [load_bundle(folder) for folder in fold_folders(self.run.bundle or DEFAULT_FOLDS)]
 
-SHIPPED = Variant("as shipped")
+    def labels(self, *sets: str) -> list[Label]:
+        labels = [label for label in shared_labels(self.run.data) if label.fault != UNKNOWN]
+        labels = [label for label in labels if not sets or self.set_of(label) in sets]
+        if not self.run.quick:
+            return labels
+        short = sorted(labels, key=lambda label: abs((label.airborne_s or 0) - 70))
+        kinds = [(fold, is_faulty) for fold in range(FOLDS) for is_faulty in (True, False)]
+        by_kind = {(fold_of(label), label.onset_s is not None): label for label in reversed(short)}
+        return [by_kind[kind] for kind in kinds if kind in by_kind]
 
+    def set_of(self, label: Label) -> str:
+        return label.path.relative_to(self.run.data).parts[0]
 
-class Library:
-    """Reads each flight once, and only if a result that needs it is not yet kept."""
+    def bundle(self, label: Label) -> Bundle:
+        return self.bundles[fold_of(label)]
 
-    def __init__(self, run: Run) -> None:
-        self._rehearsals = 1 if run.quick else REHEARSALS
-        self._materials: dict[Path, Material] = {}
+    def session(self, label: Label) -> onnxruntime.InferenceSession:
+        session = self.bundle(label).autoencoder
+        assert session is not None
+        return session
 
-    def read(self, label: Label) -> Material:
-        if label.path not in self._materials:
-            self._materials[label.path] = read_material(label, self._rehearsals)
-        return self._materials[label.path]
+    def takes(self, label: Label) -> list[Take]:
+        if label.path not in self._takes:
+            self._takes[label.path] = read_takes(label, SEED)
+        return self._takes[label.path]
 
     def stretches(self, label: Label) -> list[Stretch]:
-        return [stretch for flight in self.read(label).flights for stretch in flight.stretches]
+        """As recorded."""
+        return [take.stretch for take in self.takes(label) if not take.is_degraded]
 
-
-@dataclass(frozen=True)
-class Fold:
-    number: int
-    run: Run
-    library: Library
-    fitted: list[Label]
-    calibrating: list[Label]
-    tested: list[Label]
-
-    @cached_property
-    def lessons(self) -> list[Lesson]:
-        return lessons_of(map(self.library.read, self.fitted))
-
-    @cached_property
-    def calibration(self) -> list[Stretch]:
-        return healthy_stretches(flights_of(map(self.library.read, self.calibrating)))
-
-    def trained(self, variant: Variant = SHIPPED) -> Trained:
-        def train() -> dict[str, Any]:
-            trained = train_autoencoder(
-                [lesson for lesson in self.lessons if lesson.origin in variant.origins],
-                self.calibration,
-                SEED,
-                QUICK_STEPS if self.run.quick else variant.steps,
-                levels=variant.levels,
-                denoising=variant.denoising,
-                device=self.run.device,
-            )
-            return asdict(trained) | {"onnx": base64.b64encode(trained.onnx).decode()}
-
-        kept = self.run.cached(f"network {variant.name} {self.number}", train)
-        return Trained(base64.b64decode(kept.pop("onnx")), **kept)
-
-
-def deal(run: Run) -> list[Fold]:
-    """Over alfa/blind and sitl, whose onsets are exact. The quick run has one small fold."""
-    labels = [label for label in shared_labels(run.data) if "licence" not in label.columns]
-    library = Library(run)
-    if run.quick:
-        fitted, calibrating, *tested = (label for label in labels if label.group in QUICK_FLIGHTS)
-        return [Fold(0, run, library, [fitted], [calibrating], tested)]
-    folds = []
-    for number, tested in enumerate(deal_folds(labels, FOLDS, SEED)):
-        others = [label for label in labels if label not in tested and may_train(label)]
-        folds.append(Fold(number, run, library, *split_for_thresholds(others, SEED), tested))
-    return folds
+    def scores(self, label: Label) -> list[tuple[Stretch, Floats]]:
+        if label.path not in self._scores:
+            session = self.session(label)
+            self._scores[label.path] = [
+                (each, score_stretch(session, each)) for each in self.stretches(label)
+            ]
+        return self._scores[label.path]

@@ -1,132 +1,104 @@
-"""Is the first named channel the faulty one, and how far off is the onset?"""
+"""Localization: which channel an injected fault is in, and when it began."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+import statistics
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+import onnxruntime
 
-from flightwatch.inference.autoencoder import Explanation, WindowScorer
-from flightwatch.inference.layout import RESIDUAL_PREFIX
-from flightwatch.inference.localization import RECENT_COLUMNS, onset_of
+from flightwatch.inference.autoencoder import MIN_FILLED, SCORED_COLUMNS, WindowScorer
+from flightwatch.inference.localization import locate
+from flightwatch.inference.patches import Floats
+from flightwatch.inference.ring import Ring
+from flightwatch.inference.rows import IDENTITIES, ROWS
+from flightwatch.telemetry.streams import STREAMS
 from flightwatch.telemetry.tracks import HOP_S
-from flightwatch_training.experiments.autoencoder.folds import Fold
-from flightwatch_training.experiments.autoencoder.trials import Trial, draw_trials
+from flightwatch_training.data.injection import LENGTHS, Fault, draw_length, draw_size, inject, unit_of
+from flightwatch_training.data.material import grid_of
+from flightwatch_training.data.sensors import SensorTables
+from flightwatch_training.data.stretches import Stretch, stretches_of
+from flightwatch_training.experiments.autoencoder.clips import BEFORE_S, FAULT_S, clips
+from flightwatch_training.experiments.autoencoder.folds import Folds
 from flightwatch_training.experiments.runner import markdown_table
 
-Named = list[tuple[int, int]]
-"""Rows, the most suspect first, each with its onset in columns before the newest."""
-
-
-def by_edges(explanation: Explanation) -> Named:
-    return [(row, onset_of(explanation.edges[row])) for row in explanation.ranking]
-
-
-def by_threshold(explanation: Explanation) -> Named:
-    """Rows whose loss has lately been over the threshold, each since that run of columns began."""
-    backwards = explanation.loss[:, ::-1]
-    peaks = backwards[:, :RECENT_COLUMNS].max(axis=1)
-    named = []
-    for row in np.argsort(-peaks)[: np.count_nonzero(peaks >= 1)].tolist():
-        peak = int(backwards[row, :RECENT_COLUMNS].argmax())
-        named.append((row, peak + int(np.argmin(np.append(backwards[row, peak:] >= 1, False))) - 1))
-    return named
-
-
-def by_largest_loss(explanation: Explanation) -> Named:
-    backwards = explanation.loss[:, : -RECENT_COLUMNS - 1 : -1]
-    return [(row, int(backwards[row].argmax())) for row in np.argsort(-backwards.max(axis=1)).tolist()]
-
-
-METHODS: dict[str, Callable[[Explanation], Named]] = {
-    "Roberts edges": by_edges,
-    "loss over its threshold": by_threshold,
-    "largest loss, with no threshold": by_largest_loss,
-}
+_STREAMS = ("accel", "gyro", "mag", "baro", "airspeed")
+_KINDS = list(dict.fromkeys([*LENGTHS, "instant"]))
+_AFTER_A_SPIKE_S = 0.5
+_CLIPS_A_FLIGHT = 3
 
 
 @dataclass(frozen=True)
-class Outcome:
-    method: str
-    groups: list[str]
-    first_right: bool
-    all_right: bool
-    """The first names are the faulty channels, in any order."""
-    onset_error_s: float | None
-    """Of the first name, if it is right."""
-    same_when_shuffled: bool
+class Naming:
+    kind: str
+    sensor: str
+    size: float
+    is_right: bool
+    onset_error_s: float
 
 
-def judge_fold(fold: Fold) -> list[dict[str, Any]]:
-    scorer = fold.trained().scorer()
-    trials = (trial for label in fold.tested for trial in draw_trials(label))
-    return [asdict(outcome) for trial in trials for outcome in judge(trial, scorer)]
+def run_trials(folds: Folds) -> list[dict[str, Any]]:
+    return [asdict(each) for each in _trials(folds)]
 
 
-def judge(trial: Trial, scorer: WindowScorer) -> Iterator[Outcome]:
-    channels, values, fresh, filled = trial.stretch.window(len(trial.stretch))
-    order = np.random.default_rng(filled).permutation(len(channels))
-    shuffled = [channels[row] for row in order]
-    explanation = scorer.explain(channels, values, fresh, filled)
-    reordered = scorer.explain(shuffled, values[order], fresh[order], filled)
-    ages_s = {fault.channel: fault.age_s for fault in trial.faults}
-    for method, name in METHODS.items():
-        onsets = _sensors(name(explanation), channels)
-        named = list(onsets)[: len(ages_s)]
-        is_right = bool(named) and named[0] in ages_s
-        yield Outcome(
-            method,
-            _groups(trial),
-            first_right=is_right,
-            all_right=set(named) == set(ages_s),
-            onset_error_s=abs((onsets[named[0]] + 1) * HOP_S - ages_s[named[0]]) if is_right else None,
-            same_when_shuffled=named == list(_sensors(name(reordered), shuffled))[: len(ages_s)],
-        )
-
-
-def tables(outcomes: Sequence[Outcome]) -> str:
-    grouped: dict[tuple[str, str], list[Outcome]] = defaultdict(list)
-    for outcome in outcomes:
-        for group in outcome.groups:
-            grouped[group, outcome.method].append(outcome)
-    header = ["trials", "first name right", "all names right", "median onset error"]
-    whole = [key for key in sorted(grouped, key=lambda key: key[0]) if key[0] in ("one fault", "two faults")]
-    parts = [key for key in sorted(grouped) if key not in whole and key[1] == next(iter(METHODS))]
-    same = sum(outcome.same_when_shuffled for outcome in outcomes)
-    return "\n\n".join(
-        [
-            markdown_table(["", "method", *header], ([*key, *_cells(grouped[key])] for key in whole)),
-            markdown_table(
-                ["one fault, Roberts edges", *header], ([key[0], *_cells(grouped[key])] for key in parts)
-            ),
-            f"With the channels shuffled, {same} of {len(outcomes)} answers stay the same.",
+def _trials(folds: Folds) -> Iterator[Naming]:
+    """The window ends as the fault does. Every row competes, whether or not anything raised an alarm."""
+    for number, clip in enumerate(clips(folds, folds.labels("alfa", "sitl"), _CLIPS_A_FLIGHT)):
+        tables, rng, end_s = SensorTables(clip.samples), clip.rng, clip.onset_s + FAULT_S
+        axes = [
+            (name, axis)
+            for name in _STREAMS
+            if tables.is_live(name, clip.onset_s, end_s)
+            and STREAMS[name].subsystem not in clip.label.ignored
+            and (clip.is_winged or name != "airspeed")
+            for axis in range(len(STREAMS[name].channels))
         ]
-    )
+        if not axes:
+            continue
+        (stream, axis), kind = axes[rng.integers(len(axes))], _KINDS[number % len(_KINDS)]
+        unit = unit_of(tables.between(stream, clip.onset_s - BEFORE_S, end_s)[1][:, axis])
+        times_s, values = tables.between(stream, clip.onset_s, end_s)
+        length = min(draw_length(kind, rng, len(values) / FAULT_S), len(values))
+        fault = Fault(kind, 0, length, draw_size(kind, rng))
+        values[:, axis] = inject(values[:, axis], fault, unit)
+        tables.write(stream, clip.onset_s, end_s, values)
+        until_s = times_s[length - 1] + (_AFTER_A_SPIKE_S if length == 1 else 0)
+        last = int(np.flatnonzero(tables.times_s <= until_s + HOP_S)[-1])
+        for stretch in stretches_of(grid_of(tables.samples[: last + 1]))[-1:]:
+            found = locate(_log_odds(folds.session(clip.label), stretch))
+            error_s = abs(stretch.times_s[-1] - HOP_S * (found.onset_column + 0.5) - times_s[0])
+            is_right = ROWS[found.ranking[0]].channel == STREAMS[stream].channels[axis]
+            yield Naming(kind, stream, abs(fault.size), is_right, float(error_s))
 
 
-def _sensors(named: Named, channels: Sequence[str]) -> dict[str, int]:
-    """An alert names no residual."""
-    return {channels[row]: onset for row, onset in named if not channels[row].startswith(RESIDUAL_PREFIX)}
+def _log_odds(session: onnxruntime.InferenceSession, stretch: Stretch) -> Floats:
+    ring = Ring()
+    ring.add_channels(stretch.channels, "", stretch.values[:, 0].tolist())
+    scorer = WindowScorer(session, ROWS, IDENTITIES, ring)
+    for values, fresh in zip(stretch.values.T.tolist(), stretch.fresh.T.tolist(), strict=True):
+        ring.row[:], ring.row_fresh[:] = values, fresh
+        ring.advance()
+        if ring.columns >= MIN_FILLED and ring.columns % SCORED_COLUMNS == 0:
+            scorer.score()
+    return scorer.explain()[0]
 
 
-def _groups(trial: Trial) -> list[str]:
-    if len(trial.faults) > 1:
-        return ["two faults"]
-    (fault,) = trial.faults
-    size = (
-        [f"size: {'10 to 40' if abs(fault.size) >= 10 else '4 to 10'} units"]
-        if fault.kind != "constant"
-        else []
-    )
-    return ["one fault", f"kind: {fault.kind}", f"sensor: {fault.channel.partition('.')[0]}", *size]
-
-
-def _cells(outcomes: Sequence[Outcome]) -> list[str]:
-    errors = [outcome.onset_error_s for outcome in outcomes if outcome.onset_error_s is not None]
-    return [
-        str(len(outcomes)),
-        f"{100 * np.mean([outcome.first_right for outcome in outcomes]):.1f} %",
-        f"{100 * np.mean([outcome.all_right for outcome in outcomes]):.1f} %",
-        f"{np.median(errors):.2f} s" if errors else "",
-    ]
+def table(trials: Sequence[Naming]) -> str:
+    parts = {"all": list(trials)}
+    parts |= {f"kind: {kind}": [each for each in trials if each.kind == kind] for kind in _KINDS}
+    parts |= {f"sensor: {name}": [each for each in trials if each.sensor == name] for name in _STREAMS}
+    parts["size: 4 to 10 units"] = [each for each in trials if 0 < each.size < 10]
+    parts["size: 10 to 40 units"] = [each for each in trials if each.size >= 10]
+    rows = []
+    for name, part in parts.items():
+        if errors := [each.onset_error_s for each in part if each.is_right]:
+            rows.append(
+                [
+                    name,
+                    len(part),
+                    f"{100 * len(errors) / len(part):.1f} %",
+                    f"{statistics.median(errors):.2f} s",
+                ]
+            )
+    return markdown_table(["", "trials", "first channel right", "median onset error"], rows)

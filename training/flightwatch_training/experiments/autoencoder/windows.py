@@ -1,7 +1,7 @@
 """The test windows, one a second, and the figures for the fault class."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 from sklearn import metrics
 
 from flightwatch.evaluation.labels import Label
+from flightwatch.inference.patches import Floats
+from flightwatch.inference.rows import ROWS
 from flightwatch_training.data.corpus import healthy_until_s
-from flightwatch_training.experiments.autoencoder.folds import Fold
-from flightwatch_training.train.autoencoder.stretches import Stretch, Window
+from flightwatch_training.data.stretches import Stretch
 
+FLAGGED_SHARE = 0.015
+"""Of the other folds' healthy windows, which sets the threshold."""
 FAULT_SHARE = 171 / 2946
 """Of the paper's test set: 5.8 %."""
 HEADER = ("precision", "recall", "F1", "ROC AUC", "PR AUC", "healthy flagged")
@@ -36,24 +39,26 @@ class Figures:
         return [*shares[:2], *(f"{value:.3f}" for value in (self.f1, self.roc_auc, self.pr_auc)), shares[2]]
 
 
-def labelled_windows(label: Label, stretch: Stretch) -> Iterator[tuple[str, Window]]:
-    """A faulty window ends between the onset and any impact. Those just before the onset are left out."""
-    for end in stretch.scored_ends:
-        time_s = stretch.times_s[end - 1]
-        if time_s < healthy_until_s(label):
-            yield HEALTHY, stretch.window(end)
-        elif label.is_faulty and (label.onset_s or 0) <= time_s <= (label.by_s or label.impact_s or math.inf):
-            yield f"{label.path.parent.name} {label.fault}", stretch.window(end)
+def labelled_windows(label: Label, scored: Iterable[tuple[Stretch, Floats]]) -> Iterator[Scored]:
+    """A faulty window ends between the onset and any impact. Those just before the onset are left out.
+
+    A window's score is its highest row's in the newest second, with no accumulation.
+    """
+    is_judged = [row.subsystem not in label.ignored for row in ROWS]
+    for stretch, scores in scored:
+        highest = np.nan_to_num(scores[:, is_judged], nan=-100).max(axis=1)
+        for time_s, score in zip(stretch.times_s[stretch.scored_ends - 1], highest.tolist(), strict=True):
+            if time_s < healthy_until_s(label):
+                yield HEALTHY, score
+            elif label.is_faulty and (label.onset_s or 0) <= time_s <= (
+                label.by_s or label.impact_s or math.inf
+            ):
+                yield f"{label.path.parent.name} {label.fault}", score
 
 
-def tested_windows(fold: Fold) -> Iterator[tuple[str, Window]]:
-    for label in fold.tested:
-        for stretch in fold.library.stretches(label):
-            yield from labelled_windows(label, stretch)
-
-
-def score_fold(fold: Fold, score: Callable[[Window], float]) -> list[Scored]:
-    return [(fault, score(window)) for fault, window in tested_windows(fold)]
+def thresholded(tested: Iterable[Scored], others: Iterable[Scored]) -> list[Scored]:
+    threshold = float(np.quantile([score for fault, score in others if fault == HEALTHY], 1 - FLAGGED_SHARE))
+    return [(fault, 1 + score - threshold) for fault, score in tested]
 
 
 def weighted(scored: Sequence[Scored]) -> tuple[NDArray[np.bool_], NDArray[np.float64], NDArray[np.float64]]:

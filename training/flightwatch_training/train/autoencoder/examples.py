@@ -1,163 +1,150 @@
-"""Batches of training windows, prepared by the code that prepares them in flight."""
+"""Windows with their targets, cut once and kept as bytes, so that a day of flight fits in memory."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from flightwatch.inference.layout import Layout
-from flightwatch.inference.patches import AGES, PATCHES, UNSIGNED_PLANES, Patcher
-from flightwatch.telemetry.streams import CUSTOM_PREFIX
-from flightwatch.telemetry.tracks import WINDOW
-from flightwatch_training.train.autoencoder.corruption import break_sensor, draw_onset, leave_norm, thin
-from flightwatch_training.train.autoencoder.lessons import FAULTY, HEALTHY, SUSPECT, UNKNOWN, Lesson, Origin
+from flightwatch.inference.autoencoder import MIN_FILLED
+from flightwatch.inference.patches import AGES, FILTERED_PATCHES, PATCHES, Patcher, compress
+from flightwatch_training.train.autoencoder.segments import FAULTY, HEALTHY, SUSPECT, UNKNOWN, LabelledSegment
+from flightwatch_training.train.autoencoder.windows import Cutter
 
-ROWS_PER_BATCH = 400
-SHARES: dict[Origin, float] = {"healthy": 0.35, "rehearsed": 0.5, "labelled": 0.15}
-FAULTY_SHARE = 0.2
-"""Of a healthy window's rows, on average: those that are given a fault."""
-ANONYMOUS_SHARE = 0.08
-"""These rows hide their identity, so that the network also learns to judge a channel that it has not met."""
-THINNED_SHARE = 0.1
-CROPPED_SHARE = 0.4
-"""Of windows. A window's length tells the time since take-off, which must not pass for a sign of a fault."""
-TWO_SIDED = ("accel.", "gyro.", "mag.", "attitude.", "baro", "residual.baro", "residual.sideslip", "custom.")
-"""Upside down, these channels are as healthy or as faulty as they were. That hinders learning by heart."""
-DROPPED_SHARE = 0.15
-"""Of windows, which lose some of their channels."""
+_STEPS = 12
+"""To one of a feature, so that a byte holds up to about 10."""
+_CROPPED_SHARE = 0.15
+"""Of windows, which are cut as if the log had begun in mid-air."""
+_BYSTANDERS = 0.4
+_UNKNOWN_ERROR = -128
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Each array but the last is of rows: those of one window, and then those of the next."""
+
+    features: NDArray[np.int8]
+    identity: NDArray[np.int16]
+    truth: NDArray[np.int8]
+    """(row, patch)."""
+    error: NDArray[np.int8]
+    """(row, patch, band)."""
+    rows: NDArray[np.intp]
+    """(window,): how many each has."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Rows are those of several windows, each padded to the widest."""
-
     features: Tensor
     identity: Tensor
-    present: Tensor
-    """(window, row): false for padding."""
+    truth: Tensor
     error: Tensor
-    """(row, patch, band): the low-pass signals less what they would be with no fault."""
-    known: Tensor
-    """(row, patch): 1 where `error` and `faulty` hold. Padding and the time before the window are 0."""
-    faulty: Tensor
-    suspect: Tensor
+    has_error: Tensor
+    """(row, patch): whether the healthy signal is known."""
+    present: Tensor
+    """(window, row)."""
 
 
-class Examples:
-    """Draws windows: an origin by its share, and then any of that origin's windows."""
+def join(parts: Iterable[Examples]) -> Examples:
+    parts = list(parts)
+    return Examples(
+        *(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Examples))
+    )
 
-    def __init__(
-        self,
-        lessons: Sequence[Lesson],
-        known: list[str],
-        scaling: Mapping[str, float],
-        rng: np.random.Generator,
-        faulty_share: float = FAULTY_SHARE,
-    ) -> None:
-        self._lessons = [lesson for lesson in lessons if lesson.ends]
-        self._lay_out = partial(Layout, known=known, scaling=scaling)
-        self._layouts = [self._lay_out(lesson.stretch.channels) for lesson in self._lessons]
-        totals: Counter[Origin] = Counter()
-        for lesson in self._lessons:
-            totals[lesson.origin] += len(lesson.ends)
-        shares = np.array([SHARES[one.origin] * len(one.ends) / totals[one.origin] for one in self._lessons])
-        self._shares = shares / shares.sum()
-        self._patcher = Patcher.of(scaling)
-        self._rng = rng
-        self._faulty_share = faulty_share
-        width = self._shares @ [len(layout.names) for layout in self._layouts]
-        self._windows = max(3, round(ROWS_PER_BATCH / width))
 
-    def batch(self, device: str) -> Batch:
-        picks = self._rng.choice(len(self._lessons), self._windows, p=self._shares)
-        examples = [self._example(self._lessons[pick], self._layouts[pick]) for pick in picks]
-        widths = np.array([len(example[0]) for example in examples])
-        present = np.arange(widths.max()) < widths[:, None]
+def to_batch(examples: Examples) -> Batch:
+    error = torch.from_numpy(examples.error)
+    return Batch(
+        torch.from_numpy(examples.features).float().mul_(1 / _STEPS),
+        torch.from_numpy(examples.identity).long(),
+        torch.from_numpy(examples.truth),
+        error.float().mul_(1 / _STEPS),
+        error[:, :, 0] != _UNKNOWN_ERROR,
+        torch.from_numpy(np.arange(examples.rows.max()) < examples.rows[:, None]),
+    )
 
-        def padded(parts: Sequence[NDArray[Any]], padding: int = 0) -> Tensor:
-            table = np.full((present.size, *parts[0].shape[1:]), padding, parts[0].dtype)
-            table[present.ravel()] = np.concatenate(parts)
-            return torch.from_numpy(table).to(device)
 
-        features, identity, error, truths = zip(*examples, strict=True)
-        truth = padded(truths, UNKNOWN)
-        return Batch(
-            padded(features),
-            padded(identity),
-            torch.from_numpy(present).to(device),
-            padded(error),
-            known=((truth == HEALTHY) | (truth == FAULTY)).float(),
-            faulty=(truth == FAULTY).float(),
-            suspect=truth == SUSPECT,
+def cut_examples(
+    segment: LabelledSegment, identities: Sequence[int], spacing: int, rng: np.random.Generator
+) -> list[Examples]:
+    """About one window for each `spacing` columns, and more just after a fault begins."""
+    stretch, length = segment.stretch, len(segment.stretch)
+    is_kept = np.array([row.signal.name in stretch.channels for row in segment.rows])
+    if segment.origin == "corrupted":  # its other rows are much as in the healthy flight
+        is_kept &= segment.truth.any(axis=1) | (rng.random(len(is_kept)) < _BYSTANDERS)
+    if not is_kept.any():
+        return []
+    truth, rows = segment.truth[is_kept], [segment.rows[place] for place in np.flatnonzero(is_kept)]
+    is_faulty = truth >= SUSPECT
+    onsets = np.unique(is_faulty.argmax(axis=1)[is_faulty.any(axis=1)])
+    ends = np.arange(segment.first_end, length + 1, spacing)
+    ends = np.concatenate(
+        (
+            ends + rng.integers(spacing, size=len(ends)),
+            *(onsets + rng.integers(1, 20, len(onsets)) for _ in range(2)),
         )
-
-    def _example(self, lesson: Lesson, layout: Layout) -> tuple[NDArray[Any], ...]:
-        """Features, identity, error and truth, by row."""
-        rng, stretch = self._rng, lesson.stretch
-        end = lesson.ends[int(rng.integers(len(lesson.ends)))]
-        filled = min(end, WINDOW)
-        if rng.random() < CROPPED_SHARE:
-            filled = int(rng.integers(min(filled, lesson.least_filled(end)), filled + 1))
-        kept: slice | NDArray[np.intp] = slice(None)
-        if rng.random() < DROPPED_SHARE:
-            count = len(stretch.channels)
-            kept = rng.permutation(count)[: 1 + int(count * rng.random() ** 0.5)]
-            layout = self._lay_out([stretch.channels[place] for place in kept])
-        part = kept, slice(end - filled, end)
-        values, clean, fresh = stretch.values[part], lesson.clean[part], stretch.fresh[part]
-        truth = lesson.truth[part][layout.signal]
-        if rng.random() < THINNED_SHARE:
-            held, fresh = thin(fresh, int(rng.choice([2, 3, 5, 10])))
-            values, clean, truth = values[:, held], clean[:, held], truth[:, held]
-        if lesson.origin == "healthy":
-            values = self._corrupt(values, fresh, truth, layout)
-
-        patches = self._patcher.cut(values, fresh, filled, layout)
-        unreal = np.count_nonzero(filled < AGES)
-        by_patch = np.full((len(truth), PATCHES), UNKNOWN, np.int8)
-        by_patch[:, unreal:] = np.maximum.reduceat(truth, filled - AGES[unreal:], axis=1)
-        error = np.zeros((len(truth), PATCHES, self._patcher.bands), np.float32)
-        if len(damaged := np.flatnonzero(by_patch.max(axis=1) == FAULTY)):
-            healthy = np.empty((len(damaged), WINDOW), np.float32)
-            healthy[:, -filled:] = clean[layout.signal[damaged]]
-            healthy[:, :-filled] = healthy[:, -filled, None]
-            bands = self._patcher.low_pass(
-                (healthy - patches.centre[damaged, None]) / patches.unit[damaged, None]
+    )
+    ends = ends[(ends >= MIN_FILLED) & (ends <= length)]
+    if not len(ends):
+        return []
+    latest = np.maximum(np.minimum(ends, onsets.min(initial=length)) - MIN_FILLED, 0)
+    starts = np.maximum(latest - np.exp(rng.uniform(0, 6.5, len(ends))).astype(np.intp), 0)
+    starts *= rng.random(len(ends)) < _CROPPED_SHARE
+    truths = _patch_truths(truth, ends, starts)
+    spoilt = np.flatnonzero((truth == FAULTY).any(axis=1))
+    cleans = None
+    if segment.clean and len(spoilt):
+        cleans = Cutter(Patcher([rows[place] for place in spoilt]), segment.clean).cut(ends, starts)
+    parts, first = [], 0
+    for patches in Cutter(Patcher(rows), stretch).cut(ends, starts):
+        known, first = truths[first : first + len(patches.unit)], first + len(patches.unit)
+        # Nothing is scored of a row that has no new sample, so nothing is asked of it.
+        known[~patches.is_current & (known >= SUSPECT).any(axis=2)] = UNKNOWN
+        error = np.zeros(patches.bands.shape, np.int8)
+        if cleans:
+            clean = next(cleans)
+            shift = clean.centre - patches.centre[:, spoilt]
+            healthy = np.float32(clean.bands * clean.unit[..., None, None] + shift[..., None, None])
+            error[:, spoilt] = _to_bytes(
+                compress(patches.bands[:, spoilt] - healthy / patches.unit[:, spoilt, None, None])
             )
-            error[damaged] = (np.arcsinh(patches.bands[:, damaged]) - np.arcsinh(bands)).transpose(1, 2, 0)
-        mirrored = [name.startswith(TWO_SIDED) for name in layout.names] & (rng.random(len(truth)) < 0.5)
-        patches.features[mirrored, :, :-UNSIGNED_PLANES] *= -1
-        error[mirrored] *= -1
-        return (
-            patches.features,
-            layout.identity * (rng.random(len(truth)) >= ANONYMOUS_SHARE),
-            error,
-            by_patch,
+            error *= (known == FAULTY)[..., None]
+        error[(known == UNKNOWN) | (known == SUSPECT)] = _UNKNOWN_ERROR
+        present = patches.is_present
+        counts = present.sum(axis=1)
+        identity = np.broadcast_to(np.array(identities, np.int16)[is_kept], present.shape)
+        parts.append(
+            Examples(
+                _to_bytes(patches.features[present]),
+                identity[present],
+                known[present],
+                error[present],
+                counts[counts > 0],
+            )
         )
+    return parts
 
-    def _corrupt(
-        self, clean: NDArray[np.float32], fresh: NDArray[np.bool_], truth: NDArray[np.int8], layout: Layout
-    ) -> NDArray[np.float32]:
-        """A copy with faults in it, which are marked in `truth`."""
-        rng, values = self._rng, clean.copy()
-        onset = draw_onset(values.shape[1], rng)
-        for row in np.flatnonzero(rng.random(len(truth)) < 2 * self._faulty_share * rng.random()):
-            if rng.random() < 0.7:  # the others share an onset, as the effects of one cause do
-                onset = draw_onset(values.shape[1], rng)
-            signal, witness = layout.signal[row], layout.witness[row]
-            if layout.gain[row] and rng.random() < 0.5:
-                # A residual is learnt afresh in each flight, but a learnt band can be left before take-off.
-                is_old = layout.names[row].startswith(CUSTOM_PREFIX) and rng.random() < 0.25
-                span = leave_norm(
-                    values[witness], fresh[witness], 0 if is_old else onset, layout.gain[row], rng
-                )
-            else:
-                span = break_sensor(values[signal], fresh[signal], onset, layout.least_unit[row], rng)
-            truth[row, span] = FAULTY
-        return values
+
+def _patch_truths(
+    truth: NDArray[np.int8], ends: NDArray[np.intp], starts: NDArray[np.intp]
+) -> NDArray[np.int8]:
+    """(window, row, patch). A fine patch is faulty if any of it is, and a wide one if most of it is."""
+    edges = np.maximum(ends[:, None] - AGES, starts[:, None])
+    widths = np.diff(edges)[:, None, :]
+    least = np.where(np.arange(PATCHES) >= PATCHES - FILTERED_PATCHES, 0, widths / 2)
+    result = np.full((len(ends), len(truth), PATCHES), HEALTHY, np.int8)
+    for state in (UNKNOWN, SUSPECT, FAULTY):
+        if (is_so := truth >= state).any():
+            sums = np.pad(is_so.cumsum(axis=1, dtype=np.int32), ((0, 0), (1, 0)))
+            result[np.diff(sums[:, edges]).transpose(1, 0, 2) > (0 if state == UNKNOWN else least)] = state
+    result[np.broadcast_to(widths == 0, result.shape)] = UNKNOWN
+    return result
+
+
+def _to_bytes(values: NDArray[np.float32]) -> NDArray[np.int8]:
+    return np.rint(values * _STEPS).clip(-127, 127).astype(np.int8)

@@ -1,97 +1,107 @@
 """The autoencoder's losses, and the loop that lowers them."""
 
 import math
-from collections import deque
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from flightwatch_training.models.autoencoder import Autoencoder
-from flightwatch_training.train.autoencoder.examples import Batch, Examples
+from flightwatch.inference.patches import FILTERED_PATCHES, NEWEST, PATCHES
+from flightwatch_training.models.autoencoder import HEAD_WEIGHTS, Autoencoder
+from flightwatch_training.train.autoencoder.examples import Batch, join, to_batch
+from flightwatch_training.train.autoencoder.muon import Muon
+from flightwatch_training.train.autoencoder.pool import Pool
+from flightwatch_training.train.autoencoder.segments import FAULTY, HEALTHY, SUSPECT
 
 LEARNING_RATE = 8e-3
 WEIGHT_DECAY = 0.08
 WARM_UP_STEPS = 50
-REUSED_AFTER = 24
-SHORT_FAULT = 10
-"""A fault in fewer patches weighs as much as one in this many, or spikes would never be learnt."""
-LABELLED_WEIGHT = 1.0
-RECONSTRUCTION_WEIGHT = 0.05
-"""Against the suspicion's cross-entropy."""
+_LEAST_MATRIX = 1000
+RECONSTRUCTION_WEIGHT = 0.03
+"""Against the cross-entropy."""
+_PATCH_WEIGHTS = torch.tensor(
+    [0.1] * (PATCHES - FILTERED_PATCHES) + [0.5] * (FILTERED_PATCHES - NEWEST) + [1.0] * NEWEST
+)
+"""The newest second raises the alarm, and the other fine patches date it."""
 
 
-def reconstruction_loss(miss: Tensor, head_weights: Tensor, known: Tensor) -> Tensor:
-    """Eq. 19: the sum over heads of λ_k mean((Y_k - Ŷ_k)²), over the known patches.
+def reconstruction_loss(miss: Tensor, weights: Tensor) -> Tensor:
+    """Eq. 19: the sum over heads of λ_k (Y_k - Ŷ_k)².
 
-    `miss` is Y - Ŷ (row, patch, head), `head_weights` is λ (head,) and `known` is (row, patch).
+    `miss` is (row, patch, head) and `weights` is (row, patch).
     """
-    return (miss.square() @ head_weights * known).sum() / known.sum()
+    return (miss.square().mul(torch.tensor(HEAD_WEIGHTS)).sum(dim=2) * weights).sum()
 
 
-def suspicion_loss(log_odds: Tensor, faulty: Tensor, known: Tensor) -> Tensor:
-    """The binary cross-entropy of "this patch is faulty", over the known patches. All are (row, patch)."""
-    boost = (SHORT_FAULT / faulty.sum(dim=1, keepdim=True).clamp(min=1)).clamp(min=1)
-    weight = known * torch.where(faulty > 0, boost, 1)
-    return (
-        functional.binary_cross_entropy_with_logits(log_odds, faulty, weight, reduction="sum") / known.sum()
-    )
+def suspicion_loss(log_odds: Tensor, truth: Tensor) -> Tensor:
+    """The binary cross-entropy of "this patch is faulty", where that is known. Both are (row, patch)."""
+    is_faulty = truth == FAULTY
+    weights = (is_faulty | (truth == HEALTHY)) * _PATCH_WEIGHTS
+    return functional.binary_cross_entropy_with_logits(log_odds, is_faulty.float(), weights, reduction="sum")
 
 
-def labelled_loss(log_odds: Tensor, suspect: Tensor) -> Tensor:
-    """A label names a subsystem, not a channel: the sum of -log P(one of the suspects is faulty).
+def labelled_loss(log_odds: Tensor, truth: Tensor, windows: Tensor) -> Tensor:
+    """A label names a subsystem, not a row: the sum of -log P(one of the suspects is faulty).
 
-    Both are (window, row, patch). The suspects' odds are added up, for each patch that has any.
+    The suspects' odds are added up, for each patch that has any. `windows` (row,) is each row's window.
     """
-    together = log_odds.masked_fill(~suspect, -1e4).logsumexp(dim=1)
-    return functional.softplus(-together[suspect.any(dim=1)]).sum()
+    rows = (truth == SUSPECT).any(dim=1).nonzero()[:, 0]
+    odds = log_odds[rows].clamp(-30, 30).exp() * (truth[rows] == SUSPECT)
+    together = odds.new_zeros(int(windows[-1]) + 1, PATCHES).index_add(0, windows[rows], odds)
+    return (functional.softplus(-(together + 1e-20).log()) * (together > 0) * _PATCH_WEIGHTS).sum()
 
 
 def fit(
     network: Autoencoder,
-    examples: Examples,
+    weights: Iterable[Tensor],
+    pools: Sequence[Pool],
     steps: int,
-    *,
-    shared_rate: float = LEARNING_RATE,
-    device: str = "cpu",
+    rng: np.random.Generator,
     progress: Callable[[float], None] | None = None,
 ) -> None:
-    """Adam with cosine annealing. Making a batch costs as much as learning from it, so each is used twice.
-
-    `shared_rate` is the learning rate of the weights that all channels share.
-    """
-    network.to(device).train()
-    shared = [weight for weight in network.parameters() if weight is not network.identity.weight]
-    groups: list[dict[str, Any]] = [
-        {"params": shared, "lr": shared_rate, "weight_decay": WEIGHT_DECAY},
-        {"params": [network.identity.weight]},
+    """Lowers the loss by changing these of the network's weights, with cosine annealing."""
+    weights = list(weights)
+    matrices = [
+        weight
+        for weight in weights
+        if weight.numel() >= _LEAST_MATRIX and weight is not network.identity.weight
     ]
-    optimizer = torch.optim.AdamW(groups, LEARNING_RATE, weight_decay=0, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: _annealed(step, steps))
-    made: deque[Batch] = deque(maxlen=REUSED_AFTER)
+    others = [weight for weight in weights if not any(weight is matrix for matrix in matrices)]
+    optimizers: list[torch.optim.Optimizer] = [
+        torch.optim.AdamW(others, LEARNING_RATE, weight_decay=0, fused=True)
+    ]
+    if matrices:
+        optimizers.append(Muon(matrices, LEARNING_RATE, WEIGHT_DECAY))
+    torch.set_flush_denormal(True)  # the odds of a healthy patch get small enough to slow the processor
     for step in range(steps):
-        if step % 2 == 0 or len(made) < REUSED_AFTER:
-            made.append(batch := examples.batch(device))
-        else:
-            batch = made[0]
-        error, log_odds = network.decode(batch.features, batch.identity, batch.present)
-        loss = reconstruction_loss(error - batch.error, network.head_weights, batch.known)
+        drawn = [pool.draw(rng) for pool in pools]
+        batch = to_batch(join(drawn))
+        log_odds, error = network(batch.features, batch.identity, batch.present)
+        network.zero_grad()
+        torch.autograd.backward(_loss(network, batch, log_odds, error) / len(batch.present), inputs=weights)
+        for optimizer in optimizers:
+            optimizer.param_groups[0]["lr"] = LEARNING_RATE * _annealed(step, steps)
+            optimizer.step()
         if network.denoising:
-            loss = RECONSTRUCTION_WEIGHT * loss + suspicion_loss(log_odds, batch.faulty, batch.known)
-            by_window = (*batch.present.shape, -1)
-            labelled = labelled_loss(log_odds.reshape(by_window), batch.suspect.reshape(by_window))
-            loss = loss + LABELLED_WEIGHT * labelled / batch.known.sum()
-        optimizer.zero_grad()
-        torch.autograd.backward(loss)
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, foreach=True)
-        optimizer.step()
-        schedule.step()
+            alarms = log_odds.detach()[:, -NEWEST:].mean(dim=1).sigmoid() * (batch.truth[:, -1] == HEALTHY)
+            for pool, own in zip(pools, alarms.split([len(part.truth) for part in drawn]), strict=True):
+                pool.note(own.numpy())
         if progress:
             progress((step + 1) / steps)
-    network.cpu().eval()
+    torch.set_flush_denormal(False)
+
+
+def _loss(network: Autoencoder, batch: Batch, log_odds: Tensor, error: Tensor) -> Tensor:
+    if not network.denoising:
+        return reconstruction_loss(error, (batch.truth == HEALTHY) * _PATCH_WEIGHTS)
+    return (
+        RECONSTRUCTION_WEIGHT * reconstruction_loss(error - batch.error, batch.has_error * _PATCH_WEIGHTS)
+        + suspicion_loss(log_odds, batch.truth)
+        + labelled_loss(log_odds, batch.truth, batch.present.nonzero()[:, 0])
+    )
 
 
 def _annealed(step: int, steps: int) -> float:
-    return min(1, (step + 1) / WARM_UP_STEPS) * (1 + math.cos(math.pi * step / steps)) / 2
+    return min(1, (step + 1) / min(WARM_UP_STEPS, steps / 5)) * (1 + math.cos(math.pi * step / steps)) / 2

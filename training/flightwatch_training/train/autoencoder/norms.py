@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from flightwatch.inference.layout import CENTRE, GAIN, LEAST_UNIT
-from flightwatch.telemetry.streams import CUSTOM_PREFIX
-from flightwatch_training.train.autoencoder.stretches import Stretch, channels_of
+from flightwatch.inference.rows import CENTRE, GAIN, LEAST_UNIT
+from flightwatch_training.data.stretches import Stretch, custom_channels
 
 LEAST_SPREAD = 0.02
 """Of a channel's level. A few flights do not show how much it differs from one day to the next."""
@@ -20,11 +19,10 @@ TRENDING = 0.6
 def learn_norms(stretches: Sequence[Stretch]) -> dict[str, float]:
     """Entries for the manifest's `scaling`."""
     norms: dict[str, float] = {}
-    for name in channels_of(stretches):
-        if name.startswith(CUSTOM_PREFIX):
-            rows = [(s, s.channels.index(name)) for s in stretches if name in s.channels]
-            signals = [s.values[row, s.fresh[row].argmax() :].astype(float) for s, row in rows]
-            norms |= {name + key: value for key, value in _norm(signals).items()}
+    for name in custom_channels(stretches):
+        rows = [(each, each.channels.index(name)) for each in stretches if name in each.channels]
+        signals = [each.values[row, each.fresh[row].argmax() :].astype(float) for each, row in rows]
+        norms |= {name + key: value for key, value in _norm(signals).items()}
     return norms
 
 

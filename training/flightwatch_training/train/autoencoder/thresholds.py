@@ -1,60 +1,62 @@
-"""Each channel's threshold on the loss, from healthy flights that the network did not train on."""
+"""Each subsystem's threshold on the evidence, from healthy flights that the network did not train on."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+import onnxruntime
 
-from flightwatch.inference.autoencoder import UNSEEN, WindowScorer
-from flightwatch.telemetry.streams import CUSTOM_PREFIX
-from flightwatch_training.train.autoencoder.stretches import Stretch
+from flightwatch.decision.window import KEPT, LARGEST_LOG_ODDS
+from flightwatch.evaluation.labels import Label
+from flightwatch.inference.patches import Floats
+from flightwatch.inference.rows import ROWS, Row
+from flightwatch_training.data.material import Take
+from flightwatch_training.train.autoencoder.segments import HEALTHY, healthy_segment
+from flightwatch_training.train.autoencoder.trainer import evidence_of, score_stretch
 
-FLAGGED_SHARE = 0.015
-"""Of healthy windows, in which some channel may pass its threshold."""
-OWN_QUANTILE = 0.998
-"""A channel that is more restless than the others gets a higher threshold: this much of its own loss."""
-ALARM_MARGIN = 2.0
-ALARM_FLOOR = 2.0
-"""The lowest loss that may raise an alarm with no other evidence."""
+MARGIN = 1.2
+"""Over the healthy peak, for the vehicles that were not there."""
+LOWEST = 1.5 * LARGEST_LOG_ODDS
+"""One second is never enough."""
+HIGHEST = 0.75 * LARGEST_LOG_ODDS / (1 - KEPT)
+"""Nine seconds of certainty always are."""
+CUSTOM = 10.0
+"""A custom channel's, until the user's own flights ask for more."""
 
-
-def score_stretch(scorer: WindowScorer, stretch: Stretch) -> NDArray[np.float32]:
-    """(window, channel), one window a second."""
-    scores = [scorer.score(*stretch.window(end)) for end in stretch.scored_ends]
-    return np.array(scores, np.float32).reshape(-1, len(stretch.channels))
-
-
-def losses_by_channel(
-    stretches: Iterable[Stretch], losses: Iterable[NDArray[np.float32]]
-) -> dict[str, NDArray[np.float32]]:
-    columns = defaultdict(list)
-    for stretch, table in zip(stretches, losses, strict=True):
-        for name, column in zip(stretch.channels, table.T, strict=True):
-            columns[name].append(column)
-    return {name: np.concatenate(parts) for name, parts in columns.items()}
+Peaks = dict[str, float]
+"""The highest evidence, by subsystem or custom channel."""
 
 
-def evidence_thresholds(
-    stretches: Sequence[Stretch], losses: Sequence[NDArray[np.float32]]
-) -> dict[str, float]:
-    """For scores that back other evidence. `losses` are `score_stretch` with every threshold at 1."""
-    by_channel = losses_by_channel(stretches, losses)
-    common = float(np.quantile(np.concatenate(list(by_channel.values())), OWN_QUANTILE))
-    own = {name: max(common, float(np.quantile(loss, OWN_QUANTILE))) for name, loss in by_channel.items()}
-    peaks = [
-        (table / [own[name] for name in stretch.channels]).max(axis=1)
-        for stretch, table in zip(stretches, losses, strict=True)
-    ]
-    margin = float(np.quantile(np.concatenate(peaks), 1 - FLAGGED_SHARE))
-    return {name: margin * level for name, level in {UNSEEN: max(own.values()), **own}.items()}
+def peaks_of(log_odds: Floats, rows: Sequence[Row] = ROWS) -> Peaks:
+    peaks: Peaks = {}
+    for row, peak in zip(rows, evidence_of(log_odds).max(axis=0, initial=0).tolist(), strict=True):
+        name = row.channel if row.subsystem == "custom" else row.subsystem
+        peaks[name] = max(peak, peaks.get(name, 0.0))
+    return peaks
 
 
-def alarm_thresholds(stretches: Sequence[Stretch], losses: Sequence[NDArray[np.float32]]) -> dict[str, float]:
-    """A custom channel's score raises an alarm by itself, so it needs a margin over its worst window."""
-    by_channel = losses_by_channel(stretches, losses)
-    return {
-        name: max(ALARM_FLOOR, ALARM_MARGIN * float(loss.max()))
-        for name, loss in by_channel.items()
-        if name.startswith(CUSTOM_PREFIX)
+def healthy_evidence(session: onnxruntime.InferenceSession, label: Label, takes: Sequence[Take]) -> Peaks:
+    peaks = []
+    for take in takes:
+        segment = healthy_segment(take.stretch, label)
+        if len(segment.stretch):
+            log_odds = score_stretch(session, segment.stretch)
+            peaks.append(peaks_of(np.where(segment.truth[:, 0] == HEALTHY, log_odds, np.float32(np.nan))))
+    return highest(peaks)
+
+
+def highest(peaks: Iterable[Mapping[str, float]]) -> Peaks:
+    result: Peaks = {}
+    for each in peaks:
+        result |= {name: max(peak, result.get(name, 0.0)) for name, peak in each.items()}
+    return result
+
+
+def above(peaks: Mapping[str, float], margin: float = MARGIN) -> dict[str, float]:
+    return {name: round(min(max(margin * peak, LOWEST), HIGHEST), 2) for name, peak in peaks.items()}
+
+
+def fit_window_thresholds(flights: Iterable[Peaks]) -> dict[str, float]:
+    """For no false alarm at all."""
+    return above(highest([dict.fromkeys((row.subsystem for row in ROWS), 0.0), *flights])) | {
+        "custom": CUSTOM
     }

@@ -1,76 +1,73 @@
-"""Train the autoencoder, or tune one that is trained, and export it."""
+"""Train the autoencoder, export it, and score whole stretches with the export."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
 
+import numpy as np
+import onnxruntime
 import torch
 
-from flightwatch.inference.autoencoder import INPUTS, OUTPUTS, UNSEEN, WindowScorer
-from flightwatch.inference.bundle import Bundle, Manifest, open_session
-from flightwatch.inference.patches import EXTRA_PLANES, PATCHES, Patcher
-from flightwatch.inference.wavelets import LEVELS
-from flightwatch.telemetry.tracks import GRID_RATE_HZ, WINDOW
+from flightwatch.decision.window import accumulate
+from flightwatch.inference.autoencoder import INPUTS, OUTPUTS
+from flightwatch.inference.patches import NEWEST, PATCHES, PLANES, Floats, Patcher
+from flightwatch.inference.rows import IDENTITIES, ROWS, Row
+from flightwatch_training.data.stretches import Stretch
 from flightwatch_training.models.autoencoder import Autoencoder
-from flightwatch_training.train.autoencoder.examples import FAULTY_SHARE, Examples
 from flightwatch_training.train.autoencoder.fitting import fit
-from flightwatch_training.train.autoencoder.lessons import Lesson
-from flightwatch_training.train.autoencoder.stretches import Stretch, channels_of
-from flightwatch_training.train.autoencoder.thresholds import evidence_thresholds, score_stretch
-from flightwatch_training.train.export import export_onnx
+from flightwatch_training.train.autoencoder.pool import Pool
+from flightwatch_training.train.autoencoder.windows import Cutter
+from flightwatch_training.train.export import export_onnx, load_weights
 from flightwatch_training.train.seeding import seeded
 
-TRAINING_STEPS = 10_000
-WAVELET_THRESHOLD = 1.0
-
-
-@dataclass(frozen=True)
-class Trained:
-    """The autoencoder's part of a bundle."""
-
-    onnx: bytes
-    channels: list[str]
-    scaling: dict[str, float]
-    loss_thresholds: dict[str, float] = field(default_factory=lambda: {UNSEEN: 1.0})
-
-    def manifest(self, name: str = "", seed: int = 0, training_data: Sequence[str] = ()) -> Manifest:
-        """It has no thresholds for the checks."""
-        return Manifest(
-            name, seed, list(training_data), GRID_RATE_HZ, WINDOW, self.channels, self.scaling,
-            self.loss_thresholds, thresholds={},
-        )  # fmt: skip
-
-    def scorer(self) -> WindowScorer:
-        return WindowScorer(Bundle(self.manifest(), open_session(self.onnx), None))
-
-    def unit_scorer(self) -> WindowScorer:
-        """With every threshold at 1, its scores are the losses themselves."""
-        return replace(self, loss_thresholds={UNSEEN: 1.0}).scorer()
+TRAINING_STEPS = 5000
 
 
 def train_autoencoder(
-    lessons: Sequence[Lesson],
-    left_out: Sequence[Stretch],
+    pools: Sequence[Pool],
     seed: int,
     steps: int = TRAINING_STEPS,
-    *,
-    levels: int = LEVELS,
-    denoising: bool = True,
-    device: str = "cpu",
     progress: Callable[[float], None] | None = None,
-) -> Trained:
-    """`left_out` is healthy, and sets the thresholds."""
-    channels = channels_of([lesson.stretch for lesson in lessons])
-    scaling = {"wavelet_threshold": WAVELET_THRESHOLD, "wavelet_levels": levels}
+    *,
+    start: bytes | None = None,
+    denoising: bool = True,
+) -> bytes:
+    """ONNX. It goes on from the network `start`, if there is one."""
     with seeded(seed) as rng:
-        network = Autoencoder(Patcher.of(scaling).bands, denoising=denoising)
-        examples = Examples(lessons, channels, scaling, rng, FAULTY_SHARE if denoising else 0)
-        fit(network, examples, steps, device=device, progress=progress)
-    trained = Trained(export_autoencoder(network), channels, scaling)
-    scorer = trained.unit_scorer()
-    losses = [score_stretch(scorer, stretch) for stretch in left_out]
-    return replace(trained, loss_thresholds=evidence_thresholds(left_out, losses))
-
-
-def export_autoencoder(network: Autoencoder) -> bytes:
-    examples = torch.zeros(3, PATCHES, network.bands + EXTRA_PLANES), torch.zeros(3, dtype=torch.int64)
+        network = Autoencoder(denoising=denoising)
+        if start:
+            load_weights(network, start)
+        fit(network, network.parameters(), pools, steps, rng, progress)
+    examples = torch.zeros(3, PATCHES, PLANES), torch.zeros(3, dtype=torch.int64)
     return export_onnx(network, dict(zip(INPUTS, examples, strict=True)), OUTPUTS)
+
+
+def score_stretch(
+    session: onnxruntime.InferenceSession,
+    stretch: Stretch,
+    rows: Sequence[Row] = ROWS,
+    identities: Sequence[int] = IDENTITIES,
+) -> Floats:
+    """(window, row): the log-odds of each second, as in flight. NaN where a row had no sample in it."""
+    log_odds = np.full((len(stretch.scored_ends), len(rows)), np.nan, np.float32)
+    places = np.flatnonzero([row.signal.name in stretch.channels for row in rows])
+    if not len(places):
+        return log_odds
+    seconds, identity = iter(log_odds), np.array(identities, np.int64)[places]
+    for patches in Cutter(Patcher([rows[place] for place in places]), stretch).cut(stretch.scored_ends):
+        for features, present, current in zip(
+            patches.features, patches.is_present, patches.is_current, strict=True
+        ):
+            second = next(seconds)
+            if present.any():
+                (scored,) = session.run(
+                    OUTPUTS[:1], {INPUTS[0]: features[present], INPUTS[1]: identity[present]}
+                )
+                second[places[current]] = scored[current[present], -NEWEST:].sum(axis=1) / NEWEST
+    return log_odds
+
+
+def evidence_of(log_odds: Floats) -> Floats:
+    """(window, row), from `score_stretch`."""
+    evidence, running = np.zeros_like(log_odds), np.zeros(log_odds.shape[1], np.float32)
+    for second, newest in enumerate(log_odds):
+        evidence[second] = running = np.where(np.isnan(newest), running, accumulate(running, newest))
+    return evidence

@@ -1,83 +1,110 @@
-"""Tune a trained autoencoder to one airframe, and teach it the user's own channels."""
+"""Teach the autoencoder a user's own channels. Only their entries in its table of rows change."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
+
+import numpy as np
 
 from flightwatch.errors import FlightwatchError
-from flightwatch.inference.autoencoder import UNSEEN
-from flightwatch.inference.patches import Patcher
+from flightwatch.inference.autoencoder import MIN_FILLED
+from flightwatch.inference.bundle import open_session
+from flightwatch.inference.patches import Floats
+from flightwatch.inference.rows import FIRST_CUSTOM_IDENTITY, Row, custom_rows
 from flightwatch.telemetry.streams import MAX_CUSTOM_CHANNELS
-from flightwatch_training.models.autoencoder import IDENTITIES, Autoencoder
-from flightwatch_training.train.autoencoder.examples import Examples
+from flightwatch.telemetry.tracks import WINDOW
+from flightwatch_training.data.stretches import Stretch, custom_channels
+from flightwatch_training.models.autoencoder import Autoencoder
+from flightwatch_training.train.autoencoder.custom import custom_segment
+from flightwatch_training.train.autoencoder.examples import cut_examples, join
 from flightwatch_training.train.autoencoder.fitting import fit
-from flightwatch_training.train.autoencoder.lessons import healthy_lesson
 from flightwatch_training.train.autoencoder.norms import learn_norms
-from flightwatch_training.train.autoencoder.stretches import Stretch, channels_of, has_custom
-from flightwatch_training.train.autoencoder.thresholds import (
-    alarm_thresholds,
-    evidence_thresholds,
-    score_stretch,
-)
-from flightwatch_training.train.autoencoder.trainer import Trained
+from flightwatch_training.train.autoencoder.pool import Pool
+from flightwatch_training.train.autoencoder.thresholds import CUSTOM, Peaks, above, highest, peaks_of
+from flightwatch_training.train.autoencoder.trainer import score_stretch
 from flightwatch_training.train.export import load_weights, replace_weights
 from flightwatch_training.train.seeding import seeded
 
-TUNING_STEPS = 600
-TUNING_RATE = 1e-4
-"""Low, since the faults that the shared weights learnt from are not here to be learnt again."""
-CUSTOM_RATE = 8e-4
-"""Signals of a new kind need more."""
-FOLDS = 3
+TUNING_STEPS = 200
+PARTS = 3
+OWN_MARGIN = 1.5
+"""A few flights show less of what is healthy than a fleet does."""
+_STEPS_A_SEGMENT = 8
+_WINDOWS_A_STEP = 8
+_SPACING = 25
+
+
+@dataclass(frozen=True)
+class Tuned:
+    onnx: bytes
+    channels: list[str]
+    scaling: dict[str, float]
+
+    @property
+    def rows(self) -> list[Row]:
+        return custom_rows(self.channels, self.scaling)
+
+    @property
+    def identities(self) -> range:
+        return range(FIRST_CUSTOM_IDENTITY, FIRST_CUSTOM_IDENTITY + len(self.channels))
+
+    def score(self, stretch: Stretch) -> Floats:
+        return score_stretch(open_session(self.onnx), stretch, self.rows, self.identities)
+
+    def peaks(self, stretches: Sequence[Stretch]) -> Peaks:
+        return highest(peaks_of(self.score(each), self.rows) for each in stretches if self.channels)
+
+
+def untuned(onnx: bytes, stretches: Sequence[Stretch]) -> Tuned:
+    """It knows the channels' bands, and takes each for a row of no known kind."""
+    channels = custom_channels(stretches)
+    if len(channels) > MAX_CUSTOM_CHANNELS:
+        raise FlightwatchError(f"these flights have more than {MAX_CUSTOM_CHANNELS} custom channels in all")
+    return Tuned(onnx, channels, learn_norms(stretches))
+
+
+def custom_thresholds(peaks: Peaks) -> dict[str, float]:
+    return {name: max(threshold, CUSTOM) for name, threshold in above(peaks, OWN_MARGIN).items()}
 
 
 def tune_autoencoder(
-    base: Trained,
-    stretches: Sequence[Stretch],
-    seed: int,
-    steps: int = TUNING_STEPS,
-    progress: Callable[[float], None] = lambda _: None,
-) -> Trained:
-    """There must be two stretches or more.
+    onnx: bytes, stretches: Sequence[Stretch], seed: int, steps: int, progress: Callable[[float], None]
+) -> tuple[Tuned, dict[str, float]]:
+    """The network, and each custom channel's threshold. There must be two stretches or more.
 
     A few flights are too precious to split once. Each is scored by a network that was tuned without it,
-    those losses set the thresholds, and the network that is kept is tuned on them all.
+    that evidence sets the thresholds, and the network that is kept is tuned on them all.
     """
-    folds = min(FOLDS, len(stretches))
-    longest_first = sorted(stretches, key=len, reverse=True)
+    parts, longest_first = min(PARTS, len(stretches)), sorted(stretches, key=len, reverse=True)
 
-    def tuned(fitted: Sequence[Stretch], round_: int) -> Trained:
-        return _tune(base, fitted, seed, steps, lambda done: progress((round_ + done) / (folds + 1)))
+    def tuned(fitted: Sequence[Stretch], round_: int) -> Tuned:
+        return _tune(
+            untuned(onnx, fitted), fitted, seed, steps, lambda done: progress((round_ + done) / (parts + 1))
+        )
 
-    left_out, losses = [], []
-    for fold in range(folds):
-        others = [stretch for place, stretch in enumerate(longest_first) if place % folds != fold]
-        scorer = tuned(others, fold).unit_scorer()
-        left_out += longest_first[fold::folds]
-        losses += [score_stretch(scorer, stretch) for stretch in longest_first[fold::folds]]
-
-    thresholds = dict(base.loss_thresholds)
-    for name, level in evidence_thresholds(left_out, losses).items():
-        thresholds[name] = max(level, thresholds.get(name, thresholds[UNSEEN]))
-    thresholds |= alarm_thresholds(left_out, losses)
-    return replace(tuned(stretches, folds), loss_thresholds=thresholds)
+    peaks = []
+    for part in range(parts):
+        others = [stretch for place, stretch in enumerate(longest_first) if place % parts != part]
+        peaks.append(tuned(others, part).peaks(longest_first[part::parts]))
+    return tuned(stretches, parts), custom_thresholds(highest(peaks))
 
 
 def _tune(
-    base: Trained, stretches: Sequence[Stretch], seed: int, steps: int, progress: Callable[[float], None]
-) -> Trained:
-    channels = base.channels + [name for name in channels_of(stretches) if name not in base.channels]
-    scaling = base.scaling | learn_norms(stretches)
-    if len(channels) >= IDENTITIES:
-        raise FlightwatchError(f"these flights have more than {MAX_CUSTOM_CHANNELS} custom channels in all")
+    base: Tuned, stretches: Sequence[Stretch], seed: int, steps: int, progress: Callable[[float], None]
+) -> Tuned:
+    if not base.channels:
+        return base
+    stretches = [stretch.select(base.channels) for stretch in stretches if custom_channels([stretch])]
+    lengths = np.array([len(stretch) for stretch in stretches])
     with seeded(seed) as rng:
-        network = Autoencoder(Patcher.of(scaling).bands)
+        parts = []
+        for place in rng.choice(len(stretches), 1 + steps // _STEPS_A_SEGMENT, p=lengths / lengths.sum()):
+            end = int(rng.integers(max(MIN_FILLED, lengths[place] // 3), lengths[place] + 1))
+            segment = custom_segment(stretches[place][max(0, end - WINDOW) : end], base.scaling, rng)
+            parts += cut_examples(segment, base.identities, _SPACING, rng)
+        if not sum(map(len, parts)):
+            return base
+        examples, network = join(parts), Autoencoder()
         load_weights(network, base.onnx)
-        examples = Examples([healthy_lesson(stretch) for stretch in stretches], channels, scaling, rng)
-        fit(
-            network,
-            examples,
-            steps,
-            shared_rate=CUSTOM_RATE if has_custom(stretches) else TUNING_RATE,
-            progress=progress,
-        )
-    return Trained(replace_weights(base.onnx, network), channels, scaling)
+        pool = Pool(examples, np.ones(len(examples)), _WINDOWS_A_STEP)
+        fit(network, [network.identity.weight], [pool], steps, rng, progress)
+    return Tuned(replace_weights(base.onnx, network), base.channels, base.scaling)

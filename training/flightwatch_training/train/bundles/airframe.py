@@ -1,31 +1,26 @@
 """Build a bundle for one airframe from a few unlabelled flights."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from flightwatch.cli.progress import progress
 from flightwatch.config import Config
+from flightwatch.decision.rules import RULES
 from flightwatch.errors import FlightwatchError, SourceError
-from flightwatch.inference.bundle import AUTOENCODER_FILE, CLASSIFIER_FILE, Manifest, load_bundle
+from flightwatch.inference.bundle import AUTOENCODER_FILE, CLASSIFIER_FILE, Bundle, load_bundle
 from flightwatch.sources.recordings import read_recording
-from flightwatch.telemetry.streams import CUSTOM_PREFIX
 from flightwatch.telemetry.tracks import GRID_RATE_HZ
 from flightwatch_models import DEFAULT_BUNDLE
 from flightwatch_training.data.corpus import PRECURSOR_S
-from flightwatch_training.data.flights import (
-    Recorded,
-    healthy_histories,
-    healthy_signals,
-    healthy_stretches,
-    record,
-)
-from flightwatch_training.train.autoencoder.stretches import Stretch
-from flightwatch_training.train.autoencoder.trainer import Trained
+from flightwatch_training.data.flights import Recorded, healthy_signals, healthy_stretches, record
+from flightwatch_training.data.stretches import Stretch
+from flightwatch_training.train.autoencoder.thresholds import above, highest, peaks_of
+from flightwatch_training.train.autoencoder.trainer import score_stretch
 from flightwatch_training.train.autoencoder.tuning import TUNING_STEPS, tune_autoencoder
 from flightwatch_training.train.bundles.screening import Doubt, first_alarm, odd_custom_channels
 from flightwatch_training.train.bundles.storing import check_destination, store_bundle
-from flightwatch_training.train.calibration import calibrate_checks, profile_airframe
+from flightwatch_training.train.calibration import fit_thresholds, healthy_peaks
 from flightwatch_training.train.wtdan.trainer import ADAPTATION_STEPS, adapt_classifier
 
 LEAST_S = 60
@@ -46,8 +41,6 @@ class Summary:
 @dataclass
 class _Entry:
     path: Path
-    place: int
-    """Among the recording's vehicles."""
     flight: Recorded
     doubt: Doubt | None = None
 
@@ -64,59 +57,60 @@ def train_for_airframe(
 ) -> Summary:
     """`say` is given a line for each thing that the user should know. With `trust`, no flight is doubted."""
     check_destination(folder)
-    default = load_bundle().manifest
-    base = Trained(
-        (DEFAULT_BUNDLE / AUTOENCODER_FILE).read_bytes(),
-        default.channels,
-        default.scaling,
-        default.loss_thresholds,
-    )
-    entries, unreadable = _read(recordings, config, default, say)
+    shipped, network = load_bundle(), (DEFAULT_BUNDLE / AUTOENCODER_FILE).read_bytes()
+    default = shipped.manifest
+    entries, unreadable = _read(recordings, config, shipped, say)
     if not trust:
-        _screen(entries, config, default, base, say)
+        _screen(entries, network, say)
     flights = [entry.flight for entry in entries if entry.flight.healthy_stretches]
     stretches = healthy_stretches(flights)
     airborne_s = sum(map(len, stretches)) / GRID_RATE_HZ
     _judge_amount(len(stretches), airborne_s, say)
 
     with progress("Tuning the autoencoder") as report:
-        tuned = tune_autoencoder(
-            base, _in_parts(stretches), seed, max(1, round(effort * TUNING_STEPS)), report
-        )
+        steps = max(1, round(effort * TUNING_STEPS))
+        tuned, own_thresholds = tune_autoencoder(network, _in_parts(stretches), seed, steps, report)
     with progress("Adapting WTDAN") as report:
         classifier = (DEFAULT_BUNDLE / CLASSIFIER_FILE).read_bytes()
         steps = max(1, round(effort * ADAPTATION_STEPS))
         classifier = adapt_classifier(classifier, healthy_signals(flights), seed, steps, report)
-    histories = healthy_histories(flights)
-    used = [entry.path.name for entry in entries if entry.flight.healthy_stretches]
+    assert shipped.autoencoder is not None
+    evidence = highest(peaks_of(score_stretch(shipped.autoencoder, stretch)) for stretch in stretches)
+    peaks = [healthy_peaks(flight.history, flight.healthy_until_s) for flight in flights]
+    # A few flights can show that a threshold is too low for this airframe, but never that it is too high.
+    floors = {rule.name: 1.0 for rule in RULES if rule.pace_s} | default.thresholds
     manifest = replace(
-        tuned.manifest("trained", seed, used),
-        thresholds=_higher(default.thresholds, calibrate_checks(histories)),
-        airframe_profile=profile_airframe(histories),
+        default,
+        name="trained",
+        seed=seed,
+        training_data=[entry.path.name for entry in entries if entry.flight.healthy_stretches],
+        channels=tuned.channels,
+        scaling=tuned.scaling,
+        window_thresholds=highest((default.window_thresholds, above(evidence), own_thresholds)),
+        thresholds=highest((floors, fit_thresholds(peaks, airborne_s))),
     )
     name = store_bundle(folder, manifest, tuned.onnx, classifier)
-    custom = [channel for channel in tuned.channels if channel.startswith(CUSTOM_PREFIX)]
-    for missing in sorted({field.stream for field in config.custom_fields} - set(custom)):
+    for missing in sorted({field.stream for field in config.custom_fields} - set(tuned.channels)):
         say(f"{missing} is in the config file but in none of the flights, so it was not learned")
-    return Summary(name, len(stretches), airborne_s, custom, unreadable)
+    return Summary(name, len(stretches), airborne_s, tuned.channels, unreadable)
 
 
 def _read(
-    recordings: Sequence[Path], config: Config, default: Manifest, say: Callable[[str], None]
+    recordings: Sequence[Path], config: Config, shipped: Bundle, say: Callable[[str], None]
 ) -> tuple[list[_Entry], int]:
     entries, unreadable = [], 0
     first_seen: dict[bytes, Path] = {}
     for path in recordings:
         try:
             with progress(f"Reading {path}") as report:
-                flights = record(read_recording(path, config, report), config, default.thresholds)
+                flights = record(read_recording(path, config, report), config, shipped)
         except SourceError as error:
             if len(recordings) == 1:
                 raise
             say(str(error))
             unreadable += 1
             continue
-        flown = [_Entry(path, place, flight) for place, flight in enumerate(flights) if flight.stretches]
+        flown = [_Entry(path, flight) for flight in flights if flight.stretches]
         if not flown and len(recordings) > 1:
             say(f"{path} holds no time in the air, and is left out")
         for entry in flown:
@@ -132,9 +126,7 @@ def _read(
     return entries, unreadable
 
 
-def _screen(
-    entries: list[_Entry], config: Config, default: Manifest, base: Trained, say: Callable[[str], None]
-) -> None:
+def _screen(entries: list[_Entry], network: bytes, say: Callable[[str], None]) -> None:
     """Cut each flight short of its first doubt. Some faults show only beside the other flights."""
 
     def cut(entry: _Entry, doubt: Doubt | None) -> None:
@@ -144,14 +136,7 @@ def _screen(
 
     for entry in entries:
         cut(entry, first_alarm(entry.flight))
-    for entry in entries:
-        others = [other.flight for other in entries if other is not entry]
-        if entry.flight.healthy_stretches and (profile := profile_airframe(healthy_histories(others))):
-            with progress(f"Comparing {entry.path}") as report:
-                batches = read_recording(entry.path, config, report)
-                again = record(batches, config, default.thresholds, profile=profile)
-            cut(entry, first_alarm(again[entry.place]))
-    for place, doubt in odd_custom_channels([entry.flight for entry in entries], base):
+    for place, doubt in odd_custom_channels([entry.flight for entry in entries], network):
         cut(entries[place], doubt)
     for entry in entries:
         if entry.doubt:
@@ -182,8 +167,3 @@ def _in_parts(stretches: list[Stretch]) -> list[Stretch]:
         return stretches
     middle = len(stretches[0]) // 2
     return [stretches[0][:middle], stretches[0][middle:]]
-
-
-def _higher(first: Mapping[str, float], second: Mapping[str, float]) -> dict[str, float]:
-    """A few flights can show that a threshold is too low for this airframe, but never that it is too high."""
-    return {name: max(first.get(name, 0), second.get(name, 0)) for name in sorted({*first, *second})}
