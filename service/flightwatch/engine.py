@@ -136,12 +136,15 @@ class Engine:
 
     def reopen(self, faults: Iterable[OpenFault]) -> None:
         """Takes over open alarms."""
+        known = {each.alert.id for each in self._alerts.incidents}
+        faults = [fault for fault in faults if fault.alert.id not in known]
         for fault in faults:
             self._alerts.reopen(fault)
-        references = self._frozen_references()
-        if references and self._vehicle.phase.airborne:  # it has begun to learn the fault as normal
+        if (
+            any(fault.references for fault in faults) and self._vehicle.phase.airborne
+        ):  # it has begun to learn the fault as normal
             self._events += self._alerts.end_flight(self._hop_end, {})
-            self._watcher.start(references)
+            self._watcher.start(self._frozen_references())
 
     def close_alarms(self, ids: Collection[str]) -> list[AlertEvent]:
         return self._alerts.close_alarms(self._clock.now or 0.0, ids)

@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
+import tracemalloc
 from contextlib import closing
 from pathlib import Path
 
@@ -168,3 +169,31 @@ def test_any_text_is_stored_as_it_is(tmp_path):
             assert store.entry("a1") == entry
 
         round_trip()
+
+
+def test_an_alarm_that_can_still_be_judged_stays_open_at_restart(tmp_path):
+    with ServiceState(tmp_path, "test") as board:
+        post(board, opened(raised_by="motor_shares"), opened("a2", raised_by="gyro_spikes", severity="info"))
+    with ServiceState(tmp_path, "test") as board:
+        assert [entry.alert for entry in board.alerts.active()] == [alert(raised_by="motor_shares")]
+
+
+def test_alerts_are_served_while_a_store_is_salvaged_in_little_memory(tmp_path, monkeypatch):
+    with closing(AlertStore(tmp_path / STORE_FILE)) as store:
+        store.open()
+        store.save(Entry(n, n, 0.0, alert(f"a{n}", ended_s=9.0)) for n in range(600))
+        store.save_evidence("a7", evidence())
+        store._write("INSERT INTO evidence VALUES (?, zeroblob(1000000))", [(f"b{n}",) for n in range(24)])
+        store._write("UPDATE alerts SET record = x'00' WHERE id = 'a599'")
+    may_begin, salvage = threading.Event(), AlertStore.salvage
+    monkeypatch.setattr(AlertStore, "salvage", lambda store: may_begin.wait(60) and salvage(store))
+    with ServiceState(tmp_path, "test") as board:
+        board.publish([opened("new")])
+        assert [entry.alert.id for entry in board.alerts.active()] == ["new"]
+        tracemalloc.start()
+        may_begin.set()
+        until(lambda: "store_damaged" in board.problems)
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        assert peak < 8e6 and board.alerts.find("a7")[1] == evidence()
+    assert len(after_restart(tmp_path)) >= 600

@@ -80,7 +80,7 @@ _TABLE: dict[str, tuple[Subsystem, Certainty, str]] = {
     "accel_at_rest": ("imu", _C.SPECIFIC, ""),
     "gyro_at_rest": ("imu", _C.SPECIFIC, ""),
     "imus_at_rest": ("imu", _C.LIKELY, ""),
-    "field_disturbed": ("compass", _C.UNEXPLAINED, ""),
+    "field_disturbed": ("compass", _C.SPECIFIC, ""),  # else half the evidence of the next would rename it
     "field_at_rest": ("compass", _C.SPECIFIC, ""),
     "pressure_at_rest": ("barometer", _C.SPECIFIC, ""),
     "imu_unhealthy": ("imu", _C.VAGUE, ""),

@@ -211,9 +211,12 @@ class HealthKeeper:
         self._changed.add(memory.key)
         self._work.set()
         if memory is self._memories[0]:
-            self.latest, self.findings = memory.latest, tuple(memory.findings.values())
+            self._show(memory)
             if self._engine is not None:
                 self._engine.remember(memory.normal(), is_as_trained=not memory.last_repair)
+
+    def _show(self, memory: Memory) -> None:
+        self.latest, self.findings = memory.latest, tuple(memory.findings.values())
 
     def _keep(self) -> None:
         assert self._record is not None
@@ -249,28 +252,34 @@ class HealthKeeper:
             self._save(record)
 
     def _load(self, record: HealthRecord) -> None:
-        memories = record.memories()
+        stored = record.memories()
         with self._lock:
-            if self._memories:  # the disk has come back: what it has outranks what was learnt without it
-                keys = {memory.key for memory in memories}
-                current = self._memories[0]
-                stored = find_memory(memories, current.name, current.board_id)
-                if stored.key in keys:
-                    self._unsaved.clear()
-                    self._shown |= {fault.alert.id: fault.alert for fault in current.faults}
-                    current.key, current.series, current.latest = stored.key, stored.series, stored.latest
-                    current.findings, current.last_repair = stored.findings, stored.last_repair
-            known = {memory.key for memory in self._memories}
-            self._memories += [memory for memory in memories if memory.key not in known]
-            self._is_loaded = True
-            for memory in reversed(self._memories):
-                if memory.under_way and not (self._engine and memory is self._memories[0]):
+            interim, self._memories, self._is_loaded = self._memories, stored, True
+            for memory in reversed(stored):
+                if memory.under_way:
                     self._note(memory, memory.interrupt())
+            for memory in reversed(interim):
+                self._merge(memory)
+            if self._engine is not None:  # at the next sync it is handed its history and its earlier alarms
+                self._memories[0].under_way, self._engine = None, None
             if self._memories:
-                self.latest, self.findings = (
-                    self._memories[0].latest,
-                    tuple(self._memories[0].findings.values()),
-                )
+                self._show(self._memories[0])
+
+    def _merge(self, interim: Memory) -> None:
+        """Adds what was learnt while the record could not be read to what the record has."""
+        memory = find_memory(self._memories, interim.name, interim.board_id)
+        if memory not in self._memories:
+            memory = interim
+        else:
+            own = [flight for key, flight in self._unsaved if key == interim.key]
+            self._unsaved = deque((each for each in self._unsaved if each[0] != interim.key), MOST_UNSAVED)
+            for flight in own:
+                memory.latest = replace(flight, number=memory.latest.number + 1 if memory.latest else 1)
+                self._unsaved.append((memory.key, memory.latest))
+            known = {fault.alert.id for fault in memory.faults}
+            memory.faults += [fault for fault in interim.faults if fault.alert.id not in known]
+        self._memories = [memory, *(other for other in self._memories if other is not memory)]
+        self._changed.add(memory.key)
 
     def _poll(self, record: HealthRecord) -> None:
         stamp = record.stamp()

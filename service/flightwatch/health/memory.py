@@ -1,5 +1,6 @@
 """What is remembered of one vehicle. It does no I/O, and its size does not grow with its flights."""
 
+import os
 from collections.abc import Collection, Iterable
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
@@ -21,7 +22,8 @@ from flightwatch.vehicle.health.part import FlightPart, layout_from_json
 from flightwatch.vehicle.health.vitals import VIBRATION, describe
 from flightwatch.vehicle.vehicle import WINGED
 
-SHORTEST_FLIGHT_S = 5.0
+_SHORTEST_S = {True: 5.0, False: 60.0}
+"""By whether it has vitals. One that has none was never clear of the ground, as in a ground run."""
 _MECHANICAL: frozenset[Subsystem] = frozenset({"propulsion", "airframe", "control"})
 """A fault of one of these shows in the vitals of all three."""
 _MOTORS = "motor_effectiveness"
@@ -64,7 +66,7 @@ class Memory:
     def conclude(self) -> list[FlightHealth]:
         """Takes the unfinished flight to be over."""
         part, self.unfinished = self.unfinished, None
-        if part is None or (part.airborne_s < SHORTEST_FLIGHT_S and not part.alarms):
+        if part is None or not (part.alarms or part.airborne_s >= _SHORTEST_S[bool(part.vitals)]):
             return []
         number = self.latest.number + 1 if self.latest else 1
         findings = self._judge(part, number)
@@ -162,7 +164,7 @@ class Memory:
         earlier = self.findings.get(name)
         if earlier is None or not earlier.kind == finding.kind == "step" or earlier.flights < finding.flights:
             return finding
-        if finding.flights < LAST_FLIGHTS:
+        if finding.flights < LAST_FLIGHTS / 2:
             return finding
         message = finding.message.replace(span(finding.flights, False), span(earlier.flights + 1, False))
         return replace(finding, message=message, flights=earlier.flights + 1)
@@ -199,7 +201,7 @@ def find_memory(memories: Collection[Memory], name: str, board_id: str) -> Memor
     """`memories` has the most recently seen first. With no id, it is the last vehicle that had this name."""
     same_board = (each for each in memories if board_id and each.board_id == board_id)
     same_name = (each for each in memories if each.name == name and not (board_id and each.board_id))
-    return next(same_board, None) or next(same_name, None) or Memory(board_id or name, name)
+    return next(same_board, None) or next(same_name, None) or Memory(os.urandom(8).hex(), name)
 
 
 def _key(columns: Iterable[str]) -> str:

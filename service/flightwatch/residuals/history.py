@@ -47,6 +47,8 @@ class _AgainstNormalMotors(MotorShares):
         self._rows: list[Values] = []
 
     def _normal(self) -> NormalMotors | None:
+        if self._motors is not self.vehicle.motors:  # they may be found only after take-off
+            self.start()
         normal = self.vehicle.normal.motors
         return normal if normal and normal.outputs == tuple([at + 1 for at in self.vehicle.motors]) else None
 
