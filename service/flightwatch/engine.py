@@ -345,6 +345,8 @@ class Engine:
         peaks, watches = watcher.scores(peaks=True), watcher.coverage.watches
         if self._vehicle.phase.is_flying and self._alerts.incidents:
             watched = {name: score for name, score in peaks.items() if watches[name].state == "watched"}
+            for subsystem in self._awaiting_history():
+                watched.pop(subsystem, None)
             self._events += self._alerts.prove(now, watched)
         elif self._alerts.incidents and not self._vehicle.phase.airborne:
             checked = self._left_open(judged_now=True) - self._left_open(judged_now=False)
@@ -382,6 +384,16 @@ class Engine:
             for each in self._alerts.incidents
             if each.cause is None and self._watcher.has_judged(each.alert.raised_by) == judged_now
         }
+
+    def _awaiting_history(self) -> list[Subsystem]:
+        """Of alarms that only the history could show, while that has yet to be compared with this flight."""
+        return [
+            each.alert.subsystem
+            for each in self._alerts.incidents
+            if each.alert.raised_by == "balance_history"
+            and self._vehicle.normal.motors
+            and not self._watcher.has_judged(each.alert.raised_by)
+        ]
 
     def _open_alarms(self, *, left_open_too: bool) -> dict[str, tuple[Subsystem, str]]:
         return {
