@@ -148,7 +148,8 @@ def _first_complaint(flown: FlownFlight, since_s: float) -> tuple[float, str] | 
             if time_s >= since_s and unhealthy & ~was & ~mavlink.MAV_SYS_STATUS_PREARM_CHECK:
                 return time_s, f"SYS_STATUS unhealthy {unhealthy & ~was:#x}"
         elif time_s >= since_s and number == IDS["STATUSTEXT"]:
-            if (text := decode(frame)).severity <= mavlink.MAV_SEVERITY_WARNING:
+            text = decode(frame)
+            if text.severity <= mavlink.MAV_SEVERITY_WARNING and not text.text.startswith("PreArm"):
                 return time_s, text.text
         elif time_s >= since_s and number == IDS["EKF_STATUS_REPORT"]:
             report = decode(frame)
