@@ -28,6 +28,7 @@ from tests.runtime.process import Service, until
 from tests.runtime.sender import Sender
 
 FLIGHT = "sitl/copter/flight_004.tlog"
+_FRAMES_AT_ONCE = 2000  # any more, and a busy machine would fall behind and skip
 LISTENER = """
 import sys
 from pymavlink import mavutil
@@ -147,9 +148,14 @@ def memory(data: Path, hours: int) -> Iterator[Row]:
         while flown_s < hours * 3600:
             records = tlog_records.__wrapped__(flights[len(sizes) % len(flights)])
             frames = [frame for _, frame in records]
-            sender.send([b"".join(frames[at : at + 20]) for at in range(0, len(frames), 20)])
-            flown_s, sent = flown_s + records[-1][0], sent + len(frames)
-            until(lambda sent=sent: service.metric("link_messages_total") == sent, "the flight to be scored")
+            for first in range(0, len(frames), _FRAMES_AT_ONCE):
+                part = frames[first : first + _FRAMES_AT_ONCE]
+                sender.send([b"".join(part[at : at + 20]) for at in range(0, len(part), 20)])
+                sent += len(part)
+                until(
+                    lambda sent=sent: service.metric("link_messages_total") == sent, "scoring", every_s=0.02
+                )
+            flown_s += records[-1][0]
             sizes.append(megabytes(service.process.pid, "VmRSS"))
         peak = megabytes(service.process.pid, "VmHWM")
         assert service.metric("scoring_skipped_total") == 0
