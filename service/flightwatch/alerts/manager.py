@@ -22,6 +22,7 @@ PROOF_S = 30
 _REVIEW_AGES_S = (0.5, 1.0, 1.8, 3.0, 5.0, 8.0, 12.0, 16.0, 20.0)
 """When WTDAN looks again, as more of the fault has been seen."""
 _EVIDENCE_AGES_S = (1.8, 8.0)
+_WITNESS = 0.65
 _WORTH_AN_UPDATE = 1.25
 _AFTERMATH_S = 10.0
 """For this long after a crash or an upset, whatever the sensors say is its effect."""
@@ -172,7 +173,11 @@ class AlertManager:
         if incident is not None:
             return self._join(incident, symptom, now)
         # Evidence that is not yet enough for an alarm still names the cause of one.
-        witnesses = [each for each in stirring if not self._is_taken(each) and _outranks(each, symptom)]
+        witnesses = [
+            each
+            for each in stirring
+            if each.score >= _WITNESS and not self._is_taken(each) and _outranks(each, symptom)
+        ]
         cause = max(witnesses, key=_precedence, default=symptom)
         fields, onset, evidence = self._describe(cause, now)
         entry = CATALOGUE[cause.fault]
@@ -203,6 +208,8 @@ class AlertManager:
             incident.cause, incident.fault, incident.motor = symptom, symptom.fault, symptom.motor
             changes, onset, evidence = self._describe(symptom, now)
             changes["message"] += "".join(alert.message.partition("; then ")[1:])
+            if is_same and changes["kind"] == UNCLASSIFIED:
+                changes["kind"] = alert.kind
             if is_promoted or changes["onset_s"] < alert.onset_s:
                 incident.onset = onset
             else:

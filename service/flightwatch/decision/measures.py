@@ -75,7 +75,11 @@ _LARGEST_MOMENT = 0.25
 def motor_unrest(deviation: Sequence[float]) -> float:
     """The gap between two of the least driven motors, which rough air opens and neither yaw nor a fault does."""
     ranked = sorted(deviation)
-    return ranked[1] - ranked[0] if len(ranked) <= 4 else ranked[2] - ranked[1]
+    return 0.75 * (ranked[1] - ranked[0] if len(ranked) <= 4 else ranked[2] - ranked[1])
+
+
+def each_rise(deviation: Sequence[float], weak: Collection[int]) -> list[float]:
+    return list(deviation)
 
 
 def each_fall(deviation: Sequence[float], weak: Collection[int]) -> list[float]:

@@ -14,6 +14,8 @@ LESSON_S = 0.5
 _NOISE_MARGIN = 6.0
 """Times the deviation's own jitter, which for white noise is 0.7 of its standard deviation."""
 _NOISE_MEMORY_S = 40.0
+_EARLY_MEMORY = 0.4
+"""As a share of the flight so far, since its first seconds are the roughest."""
 _NOISE_UNKNOWN_S = 10.0
 """Until then a high score may be only noise, so that is learnt whatever the score."""
 _SUSPICIOUS = 0.7
@@ -26,6 +28,8 @@ _RETURNED = 0.3
 class Monitor:
     def __init__(self, rule: Rule, residual: Residual, state: list[float] | None = None) -> None:
         self.rule, self._residual, self._state = rule, residual, state
+        self._is_short = residual.wanders or 0 < rule.follow_s < _NOISE_UNKNOWN_S
+        """Its reference is only good for a few seconds, so it must keep up until there is real evidence."""
         self.gain = 1.0
         """Multiplies the score: the sensitivity over the threshold."""
         self.symptoms = [
@@ -83,7 +87,7 @@ class Monitor:
         return self.is_raised or self.score >= STIRRING
 
     def save(self) -> list[float]:
-        return self._reference.save() if self._reference is not None else []
+        return [] if self._reference is None or self._is_short else self._reference.save()
 
     def _begin(self, reading: Sequence[float], doubt: float) -> None:
         rule = self.rule
@@ -100,7 +104,7 @@ class Monitor:
         rule, residual = self.rule, self._residual
         self._largest = max(self._largest, self.size) if self.is_raised else 0.0
         # Doubt lowers the score, but it is no evidence of health.
-        sound = max(STIRRING * self._limit / self.gain, _RETURNED * self._largest * residual.wanders)
+        sound = max(STIRRING * self._limit / self.gain, _RETURNED * self._largest * self._is_short)
         for place, (symptom, size) in enumerate(zip(self.symptoms, sizes, strict=True)):
             symptom.follow(
                 now,
@@ -124,7 +128,7 @@ class Monitor:
         )
         self.is_raised = bool(self._weak)
         if any(symptom.is_stale for symptom in self.symptoms) or (
-            was_raised and not self.is_raised and residual.wanders
+            was_raised and not self.is_raised and self._is_short
         ):
             for symptom in self.symptoms:
                 symptom.is_raised = symptom.is_stale = False
@@ -137,15 +141,13 @@ class Monitor:
         assert self._reference is not None
         rule, dt, lesson = self.rule, self._unlearnt_s, self._lesson
         self._unlearnt_s, self._lesson = 0.0, self.level
-        is_suspect = self._excess > (1.0 if self._residual.wanders else _SUSPICIOUS)
+        is_suspect = self._excess > (1.0 if self._is_short else _SUSPICIOUS)
         weight = 0.0 if self.is_raised else _LEARNING_UNDER_SUSPICION if is_suspect else 1.0
         trust = 1 / (1 + (self.doubt / self._limit) ** 2)
         if not weight:
             self._lesson = []
         elif lesson:
-            self._reference.learn(
-                lesson, dt * weight * (1.0 if self._residual.wanders else trust), self._limit
-            )
+            self._reference.learn(lesson, dt * weight * (1.0 if self._is_short else trust), self._limit)
         if rule.unrest is not None:
             size, weight = rule.unrest(deviation), float(not self.is_raised)
         else:  # about a trend, so that a slow fault does not pass for noise
@@ -156,6 +158,6 @@ class Monitor:
         dt *= (
             trust * (self.age_s > rule.pace_s + LESSON_S) * (weight if self.age_s > _NOISE_UNKNOWN_S else 1.0)
         )
-        self._noise_s = min(self._noise_s + dt, _NOISE_MEMORY_S)
+        self._noise_s = min(self._noise_s + dt * _EARLY_MEMORY, _NOISE_MEMORY_S)
         self._jitter += (min(size * size, self._limit**2 / 4) - self._jitter) * dt / (self._noise_s + 1)
         self._limit = max(rule.tolerance, _NOISE_MARGIN * math.sqrt(self._jitter))

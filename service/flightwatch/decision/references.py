@@ -78,7 +78,7 @@ class Regression:
     def learn(self, level: list[float], dt: float, limit: float) -> None:
         inputs = np.array([1.0, *level[self._width :]])
         lever = self._covariance.dot(inputs)
-        gain = lever / (float(lever.dot(inputs)) + limit * limit / dt)
+        gain = lever / (float(lever.dot(inputs)) + limit * self._rule.tolerance / dt)
         self._weights += (level[: self._width] - self._weights.dot(inputs))[:, None] * gain
         self._covariance += self._drift * dt - gain[:, None] * lever
 

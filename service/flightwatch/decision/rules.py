@@ -41,6 +41,7 @@ RULES: tuple[Rule, ...] = (
     # 5 % more drive is about 10 % less thrust. Healthy quadcopters stay under 7 % without any history.
     _of_shares("motor_shares", "motor", motors.MotorShares, 0.06, URGENT, 0.15, FLIGHT, covers=ALL),
     _of_shares("motor_wear", "motor", motors.MotorShares, 0.03, STEADY, 0.12, FLIGHT),
+    Rule("motor_at_limit", "motor", motors.MotorAtLimit, 0.17, PROMPT, by_motor=m.each_rise),
     # ESCs of one kind agree within a few per cent on speed, and far less well on current.
     Rule("esc_speed", "motor_esc", motors.EscSpeed, 0.07, URGENT, 0.15, FLIGHT, by_motor=m.each_fall),
     Rule("esc_current", "motor_esc", motors.EscCurrent, 0.18, PROMPT, 0.6, FLIGHT, by_motor=m.each_fall),
@@ -67,13 +68,13 @@ RULES: tuple[Rule, ...] = (
     Rule("swash_roll", "swash", attitude.SwashRollTracking, 0.12, PROMPT, 0.1, FLIGHT),
     Rule("swash_pitch", "swash", attitude.SwashPitchTracking, 0.12, PROMPT, 0.1, FLIGHT),
     # The force of about 10 degrees of sideslip.
-    Rule("side_force", "rudder", SideForce, 1.0, PROMPT, 2.0, DRIFT, priors=((0, 3), (0, 2))),
+    Rule("side_force", "rudder", SideForce, 1.0, PROMPT, 2.0, DRIFT, priors=((0, 3), (0, 2), (0, 6))),
 
     # 3 degrees a second tips an estimator over. Under 1 it learns the bias.
     Rule("gyro", "gyro", GyroAgainstAttitude, 0.05, PROMPT, 0.05, FLIGHT, m.rates_less_yaw, covers=ALL),
     Rule("gyro_drift", "gyro", GyroAgainstAttitude, 0.015, SLOW, 0.03, FLIGHT, m.rates_less_yaw),
-    Rule("gyro_correction", "gyro", GyroAgainstRate, 0.02, STEADY, 0.04, FLIGHT),
-    Rule("gyro_pair", "imus", GyroPair, 0.05, PROMPT, 0.05, FLIGHT),
+    Rule("gyro_correction", "gyro", GyroAgainstRate, 0.012, STEADY, 0.04, FLIGHT),
+    Rule("gyro_pair", "imus", GyroPair, 0.06, PROMPT, 0.05, FLIGHT),
     Rule("gyro_pair_drift", "imus", GyroPair, 0.015, SLOW, 0.03, FLIGHT),
     # 1 m/s2 is 6 degrees of tilt.
     Rule("accel", "accel", AccelAgainstVelocity, 0.8, PROMPT, 1.0, FLIGHT, covers=ALL),
@@ -99,6 +100,7 @@ RULES: tuple[Rule, ...] = (
     _relative("satellites", "satellites", gps.Satellites, 0.4, PROMPT, 0.3, DRIFT, m.fall),
     # The margin between cruise and stall. The slopes are the wind, as a share of the cruising speed.
     Rule("airspeed", "airspeed", WindTriangle, 0.14, PROMPT, 0.2, FLIGHT, lasting_s=STEADY, priors=((0, 0.25),) * 2, covers=ALL),
+    _relative("airspeed_step", "airspeed", WindTriangle, 0.07, URGENT, 0.2, STEP, lasting_s=PROMPT, priors=((0, 0.25),) * 2),
     # The voltage falls by 3 % in the first seconds of the knee. Full load takes 10 % off, and some more slowly.
     *(_relative(pack.name, "battery", pack, 0.02, STEADY, 0.1, DRIFT / 2, m.fall, priors=((-0.1, 0.08), (-0.05, 0.08)),
                 covers=frozenset() if pack.pack else ALL) for pack in PACKS),

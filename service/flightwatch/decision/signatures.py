@@ -65,7 +65,7 @@ _TABLE: dict[str, tuple[Subsystem, Certainty, str]] = {
     "gps_height": ("gps", _C.VAGUE, "false_climb"),
     "gps_rejected": ("gps", _C.UNEXPLAINED, ""),
     "satellites": ("gps", _C.CERTAIN, _BY_GPS),
-    "airspeed": ("airspeed", _C.LIKELY, f"engine {_SURFACES}"),
+    "airspeed": ("airspeed", _C.SPECIFIC, f"engine {_SURFACES}"),
     "battery": ("power", _C.LIKELY, "lift"),
     "vibration": ("airframe", _C.VAGUE, "accel gyro imus false_climb imu_spikes"),
     "descent": ("airframe", _C.OUTCOME, ""),

@@ -54,9 +54,7 @@ class Watcher:
             f"{lane.key}/{monitor.rule.name}": state
             for lane in self._lanes.values()
             for monitor in lane.monitors
-            if not lane.residual.wanders
-            and (monitor.is_raised or not only_raised)
-            and (state := monitor.save())
+            if (monitor.is_raised or not only_raised) and (state := monitor.save())
         }
 
     def survey(self, now: float) -> None:

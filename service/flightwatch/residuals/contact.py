@@ -17,6 +17,8 @@ _TUMBLE = 2.0
 """rad/s. An impact spins the vehicle, and a sensor's spike does not."""
 _ON_WHEELS = 1.0
 """m/s. A plane comes down this much faster than a rotorcraft, even in its flare."""
+_PULLING_OUT = 0.7
+"""With this much throttle it was the rotors that stopped the sink."""
 _WARNING_S = 1.2
 _BRAKING_S = 0.4
 
@@ -72,7 +74,8 @@ class Touchdown(_Jolted):
         if not (self._sink or self.values[0]):
             return False
         is_near = phase.knows_climb and phase.height_m is not None and abs(phase.height_m) < _NEAR_GROUND_M
-        is_down = not phase.is_flying or (is_near and phase.climb > -self._sink / 2)
+        is_stopped = is_near and phase.climb > -self._sink / 2 and phase.throttle < _PULLING_OUT
+        is_down = is_stopped or phase.resting_s(now) > _BRAKING_S
         self.values, self.doubt = (self._sink * is_down,), _ON_WHEELS * (self.vehicle.regime == "wing")
         return True
 

@@ -10,6 +10,8 @@ _STEEL_T = 25e-6
 """What reinforced concrete or a parked car adds, close to the ground."""
 _MISCALIBRATION_T = 12e-6
 """The offset that a poor calibration leaves. It turns with the vehicle."""
+_BRISK = 2.0
+"""rad/s. Faster than this, the estimate of the attitude slips."""
 _LATENCY_S = 0.06
 _MOTOR_FIELD_T = 20e-6
 """What the power wiring may add between idle and full throttle."""
@@ -63,6 +65,7 @@ class FieldInWorld(Residual):
 
     def start(self) -> None:
         self._mag, self._attitude = self.tracks["mag"], self.tracks["attitude"]
+        self._slip = 0.0
 
     def update(self, now: float) -> bool:
         mag, attitude, motion = self._mag, self._attitude, self.motion
@@ -70,11 +73,12 @@ class FieldInWorld(Residual):
             return False
         self.values = motion.to_world(mag)
         strength = math.hypot(*self.values)
+        self._slip += max(motion.turning - _BRISK, 0.0) * min(mag.elapsed, 1.0)
         north_x, north_y, north_z, _, _, _, down_x, down_y, _ = motion.rotation
         offset = _MISCALIBRATION_T
         self.conditions = (
             offset * north_x, offset * north_y, offset * north_z, offset * down_x, offset * down_y,
-            EARTH_FIELD_T[1] * motion.reset_rad, _MOTOR_FIELD_T * self.phase.throttle,
+            EARTH_FIELD_T[1] * motion.reset_rad + offset * self._slip, _MOTOR_FIELD_T * self.phase.throttle,
         )  # fmt: skip
         lag = _LATENCY_S + abs(mag.closed_at - attitude.closed_at) / 2
         self.doubt = strength * motion.turning * lag + _STEEL_T * self.phase.nearness

@@ -67,5 +67,5 @@ class GyroAgainstRate(Residual):
             return False
         (x, y, z), (p, q, r) = self._gyro.value, self._rate.value
         self.values = (x - p, y - q, z - r)
-        self.doubt = _SCALE_ERROR * self.motion.turning + _SKEW * math.dist((x, y, z), self._gyro.previous)
+        self.doubt = _SKEW * (math.dist((x, y, z), self._gyro.previous or (x, y, z)) + self.phase.may_touch)
         return not self._is_outlier(self.values, _OUTLIER)

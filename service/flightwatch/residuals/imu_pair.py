@@ -26,7 +26,7 @@ class _Pair(Residual):
         self.doubt = _MISALIGNMENT * abs(math.hypot(x, y, z) - self.at_rest) + skew * math.dist(
             first.value, first.previous
         )
-        self.doubt += math.dist(first.last, first.value) / 2
+        self.doubt += math.dist(first.last, first.value) * 0.7
         # A slow stream's samples are snapshots of the vibration, and too few to average it out.
         self.doubt += min(2 * second.period, 1.0) ** 2 * math.dist(
             second.value, second.previous or first.value

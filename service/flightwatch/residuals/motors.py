@@ -13,6 +13,9 @@ _IDLE = 0.12
 """A drive below which a motor carries nothing."""
 _TOUCHING = 1.0
 """A leg on the ground takes load off one motor, and the controller winds up against it."""
+_FLAT_OUT = 0.88
+_AFTERWARD_S = 10.0
+"""For how long there are readings once no motor is flat out, so that an alert can close."""
 _SPEED_CURVE = 0.4
 """Speed is not quite proportional to drive: 10 % more drive may give from 6 to 14 % more speed."""
 _CURRENT_EXPONENT, _CURRENT_CURVE = 2.5, 1.0
@@ -67,6 +70,29 @@ class MotorShares(_OfMotors):
         return True
 
 
+class MotorAtLimit(_OfMotors):
+    """By how much a motor that is flat out is driven harder than the next.
+
+    A motor that has stopped looks like a plain moment in the shares, but no manoeuvre keeps one alone flat out.
+    """
+
+    name = "motor_at_limit"
+    needs = (Need("output", 4, 4),)
+
+    def start(self) -> None:
+        super().start()
+        self._flat_out_at = -math.inf
+
+    def update(self, now: float) -> bool:
+        if max(self.tracks["output"].value) > _FLAT_OUT:
+            self._flat_out_at = now
+        if now - self._flat_out_at > _AFTERWARD_S or self.phase.may_touch or not (drives := self._drives()):
+            return False
+        second = sorted(drives)[-2]
+        self.values = tuple([max(drive - second, 0.0) * (drive > _FLAT_OUT) for drive in drives])
+        return True
+
+
 class _OfEscs(_OfMotors):
     unit = LOG_RATIO
 
@@ -92,7 +118,7 @@ class _OfEscs(_OfMotors):
         asked = taken[ratios.index(min(ratios))]
         self._change = max(math.dist(taken, self._taken or taken), self._change / 2)
         self._taken = taken
-        self.doubt = curve * abs(asked) + exponent * (max(-asked, 0.0) + _SPOOLING * self._change)
+        self.doubt = curve * abs(asked) + exponent * (2 * max(-asked, 0.0) + _SPOOLING * self._change)
         return True
 
     def start(self) -> None:
@@ -108,7 +134,9 @@ class EscSpeed(_OfEscs):
 
     def update(self, now: float) -> bool:
         drives = self._drives()
-        if not drives or self.phase.may_touch:
+        if (
+            not drives or self.phase.may_touch or sorted(drives)[1] < 2 * _IDLE
+        ):  # near idle, speed is not in proportion
             return False
         return self._compare(self._readings("esc_speed"), drives, 1.0, _SPEED_CURVE)
 
@@ -121,7 +149,10 @@ class EscCurrent(_OfEscs):
     every_s = 0.15
 
     def update(self, now: float) -> bool:
-        if self.phase.may_touch or not self._drives() or not (speeds := self._readings("esc_speed")):
+        drives = self._drives()
+        if not drives or self.phase.may_touch or sorted(drives)[1] < 2 * _IDLE:
+            return False
+        if not (speeds := self._readings("esc_speed")):
             return False
         return self._compare(self._readings("esc_current"), speeds, _CURRENT_EXPONENT, _CURRENT_CURVE)
 

@@ -7,8 +7,8 @@ from typing import ClassVar
 from flightwatch.residuals.residual import HOVER, IN_THE_AIR, Need, Residual
 from flightwatch.vehicle.vehicle import WINGED
 
-_MEMORY = 200
-"""Hops over which a channel's habit of repeating is learnt. Some sensors are held, or coarse."""
+_AFTERWARD_S = 10.0
+"""For how long there are readings once nothing stands still, so that an alert can close."""
 _LEAST_CHANCE = 0.01
 
 
@@ -21,6 +21,8 @@ class _Stuck(Residual):
     unit = "nat"
     noun: ClassVar[str]
     due: ClassVar[float]
+    stir: ClassVar[float] = 0.0
+    """A step of one axis that the others should feel too: a few times the resolution."""
 
     def start(self) -> None:
         self._track = self.tracks[self.needs[0].stream]
@@ -28,8 +30,8 @@ class _Stuck(Residual):
         self._runs, self._longest, self._repeats = [0] * width, [0] * width, [0.0] * width
         self._missed = [0.0] * width
         self._seen = 0
-        self._is_standing = False
-        self.values = self._moving = (0.0,) * width
+        self._is_standing, self._stood_at = False, -math.inf
+        self.values = (0.0,) * width
 
     def motion_step(self) -> float:
         """How far the sensor should have moved since the hop before."""
@@ -38,6 +40,10 @@ class _Stuck(Residual):
     def update(self, now: float) -> bool:
         track = self._track
         self._seen += 1
+        if 0.0 in track.steps:
+            self._stood_at = now
+        elif now - self._stood_at > _AFTERWARD_S:
+            return False
         if self._is_standing or 0.0 in track.steps:
             self._is_standing = 0.0 in track.steps
             is_whole = not any(track.steps) and len(track.steps) > 1
@@ -62,6 +68,8 @@ class _Stuck(Residual):
                 self._longest[axis] = max(self._longest[axis], run)
             self._runs[axis], self._missed[axis] = 0, 0.0
             return 0.0
+        if 0 < max(self._track.steps) < self._track.count * self.stir**2:  # the other axes hardly move either
+            return self.values[axis]
         self._runs[axis] = run = run + 1
         self._missed[axis] += self.motion_step()
         seen = self._seen - run
@@ -76,13 +84,13 @@ class _Stuck(Residual):
 
 
 class StuckAccel(_Stuck):
-    name, noun, due = "accel_repeats", "accelerometer", 0.3
+    name, noun, due, stir = "accel_repeats", "accelerometer", 0.3, 0.04
     needs = (Need("accel", 0.8, 0.8, must_move=False),)
     channels = ("accel.x", "accel.y", "accel.z")
 
 
 class StuckGyro(_Stuck):
-    name, noun, due = "gyro_repeats", "gyro", 0.1
+    name, noun, due, stir = "gyro_repeats", "gyro", 0.1, 0.003
     needs = (Need("gyro", 0.8, 0.8, must_move=False),)
     channels = ("gyro.x", "gyro.y", "gyro.z")
 
@@ -96,7 +104,7 @@ class StuckGyro(_Stuck):
 
 
 class StuckCompass(_Stuck):
-    name, noun, due = "compass_repeats", "compass", 0.5
+    name, noun, due, stir = "compass_repeats", "compass", 0.5, 2e-7
     needs = (Need("mag", 0.8, 0.8, must_move=False),)
     channels = ("mag.x", "mag.y", "mag.z")
     compared_with = ("attitude.yaw",)

@@ -7,7 +7,7 @@ from flightwatch.telemetry.streams import GRAVITY
 from flightwatch.vehicle.vehicle import WINGED
 
 _SPOOL_S = 0.35
-_SPOOL_DOUBT = 5.0
+_SPOOL_DOUBT = 8.0
 """m/s2 for the whole travel of the throttle, while the propeller is catching up."""
 _ROLLING = 3.0
 """m/s2. Wheels, a hand or a catapult."""
@@ -69,7 +69,7 @@ class Thrust(Residual):
         self.values = (forward,)
         self.conditions = (setting, setting * setting, load, load * load, pace, pace * pace)
         self.doubt = _SPOOL_DOUBT * lag.behind + _ROLLING * self.phase.nearness + _STALLING * load * load
-        return lag.setting > _LOW_THROTTLE
+        return min(lag.setting, throttle.value[0]) > _LOW_THROTTLE
 
 
 class EngineCurrent(Residual):

@@ -8,6 +8,7 @@ from flightwatch.telemetry.tracks import Tracks
 _SURELY_UP_M = 2.5
 _HOP_UP_M = 0.4
 _FLYING_SPEED = 7.0
+_STIRRING_SPEED = 0.3
 _ROTOR_SHAKE = 0.15
 """m/s2 from one sample to the next. Propellers that carry a vehicle shake it more than this."""
 _CLEAR_M = {False: 3.0, True: 10.0}
@@ -63,6 +64,7 @@ class Phase:
         self._first_at = math.inf
         self._moving_at = self._grounded_at = -math.inf
         self._shake = 0.0
+        self._has_stirred = False
 
     def update(self, now: float, is_plane: bool) -> None:
         armed, reported = self._armed.value, self._reported.value
@@ -76,6 +78,10 @@ class Phase:
             self._fly(now, held_down, is_plane)
         else:
             self._wait(now, held_down, is_plane)
+
+    def resting_s(self, now: float) -> float:
+        """For how long it has shown signs of having landed."""
+        return now - self._moving_at
 
     def _measure(self, now: float) -> None:
         from_baro = not self._height.has_moved
@@ -110,7 +116,7 @@ class Phase:
         is_fast = self.speed > _FLYING_SPEED
         self._was_told |= held_down
         if held_down or (bool(throttle) and throttle[0] < 0.1 and not (is_plane and is_fast)):
-            self._grounded_at = now
+            self._grounded_at, self._has_stirred = now, False
             if self._ground is not None:
                 self._ground = self._smooth_height
             return
@@ -135,9 +141,11 @@ class Phase:
             and is_powered
             and self.knows_climb
             and (height or 0.0) > _SURELY_UP_M / 2
-            and self.climb > 0.3
+            and self.climb > _STIRRING_SPEED
         )
-        if is_up or is_fast:
+        # A barometer drifts on a ground run, but the vehicle never moves.
+        self._has_stirred |= abs(self.climb) > _STIRRING_SPEED or self.speed > _STIRRING_SPEED
+        if is_fast or (is_up and (self._has_stirred or height is None or height > _SURELY_UP_M)):
             self.airborne = True
             self._moving_at = now
             was_aloft = self._grounded_at == -math.inf or (is_fast and now - self._first_at < _SETTLING_S)
@@ -173,7 +181,7 @@ class Phase:
             self._moving_at = now
         elif now - self._moving_at > _SETTLING_S:
             self.airborne = False
-            self._grounded_at = now
+            self._grounded_at, self._has_stirred = now, False
             if self._ground is not None:
                 self._ground = self._smooth_height
         self._sense_ground(is_plane)
