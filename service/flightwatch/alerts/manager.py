@@ -346,6 +346,8 @@ def _accounts_for(incident: _Incident, symptom: Symptom, now: float) -> bool:
         ) or (incident.fault == "descent" and is_same)
     if incident.cause is None or alert.severity == "info":
         return is_same and symptom.signature.certainty != Certainty.OUTCOME
+    if symptom.signature.certainty == Certainty.OUTCOME:  # long after, it is news of its own
+        return age_s < _AFTERMATH_S
     return explains(incident.fault, symptom.fault) or (
         age_s < CORRECTABLE_S and explains(symptom.fault, incident.fault)
     )

@@ -4,13 +4,17 @@ import math
 from collections.abc import Sequence
 from operator import sub
 
+from flightwatch.decision.measures import fall
 from flightwatch.decision.references import Level, Regression
 from flightwatch.decision.rule import Rule
 from flightwatch.decision.symptom import STIRRING, Symptom
 from flightwatch.residuals.residual import LOG_RATIO, Residual
 
-LESSON_S = 0.5
-"""How often the reference and the noise are learnt, and the slower rules of a residual are judged."""
+_LESSON_S, _SHORT_LESSON_S = 0.95, 0.45
+"""How often the reference and the noise are learnt."""
+_LEAST_READINGS = 1.5
+"""However slow the stream, the average spans this many readings: one alone is a snapshot."""
+_CALM = 0.35
 _NOISE_MARGIN = 6.0
 """Times the deviation's own jitter, which for white noise is 0.7 of its standard deviation."""
 _NOISE_MEMORY_S = 40.0
@@ -30,10 +34,12 @@ class Monitor:
         self.rule, self._residual, self._state = rule, residual, state
         self._is_short = residual.wanders or 0 < rule.follow_s < _NOISE_UNKNOWN_S
         """Its reference is only good for a few seconds, so it must keep up until there is real evidence."""
+        self._lesson_s = _SHORT_LESSON_S if self._is_short else _LESSON_S
+        self._reach = 1 / (1 - math.exp(-_SHORT_LESSON_S / rule.pace_s)) if rule.pace_s else 0.0
         self.gain = 1.0
         """Multiplies the score: the sensitivity over the threshold."""
         self.symptoms = [
-            Symptom(rule.name, rule.fault)
+            Symptom(rule.name, rule.fault, residual.name)
             for _ in range(max(1, len(residual.channels)) if rule.by_motor else 1)
         ]
         self.score = self.size = self.peak = 0.0
@@ -45,6 +51,8 @@ class Monitor:
         """The values and then the conditions, averaged over the rule's pace."""
         self.doubt = self.age_s = 0.0
         self.is_raised = False
+        self.headroom = 0.0
+        """A reading this near the level cannot raise an alarm within half a second."""
         self._reference: Level | Regression | None = None
         self._limit = self.rule.tolerance
         self._weak: list[int] = []
@@ -52,14 +60,15 @@ class Monitor:
         self._trend: Sequence[float] = ()
         self._unlearnt_s = self._noise_s = self._jitter = self._largest = self._excess = 0.0
 
-    def step(self, now: float, dt: float, reading: Sequence[float], doubt: float) -> bool:
-        """Takes a reading that stands for `dt` seconds. Returns whether any symptom stirs."""
+    def step(self, now: float, dt: float, reading: Sequence[float], doubt: float, count: int) -> bool:
+        """Takes the mean of `count` readings that stand for `dt` seconds. Returns whether any symptom stirs."""
         rule = self.rule
         self.age_s = age_s = self.age_s + dt
+        pace_s = max(rule.pace_s, _LEAST_READINGS * dt / count) if rule.pace_s else 0.0
         if not self.level or not rule.pace_s:
             self._begin(reading, doubt)
         else:
-            gain = dt / (age_s if age_s < rule.pace_s + dt else rule.pace_s + dt)
+            gain = dt / (age_s if age_s < pace_s + dt else pace_s + dt)
             self.level = [level + gain * (new - level) for level, new in zip(self.level, reading)]  # noqa: B905 - strict is slower
             self.doubt += gain * (doubt - self.doubt)
         deviation: Sequence[float] = self.level
@@ -69,20 +78,23 @@ class Monitor:
         sizes = rule.by_motor(deviation, self._weak) if rule.by_motor else [rule.measure(deviation)]
         self.size = max(sizes)
         limit = (math.hypot(self._limit, unknown) + self.doubt) / self.gain
-        if age_s < 3 * rule.pace_s:  # a short look is little evidence
-            limit /= 1 - math.exp(-age_s / rule.pace_s)
+        if age_s < 3 * pace_s:  # a short look is little evidence
+            limit /= 1 - math.exp(-age_s / pace_s)
         was_stirring, self._excess = self.score >= STIRRING, self.size / limit
         if rule.lasting_s:
             memory_s = rule.lasting_s if self._excess > self.score else rule.pace_s
             self.score += (self._excess - self.score) * dt / (dt + memory_s)
         else:
             self.score = self._excess
+        self.headroom = (
+            self._reach * (limit - self.size) if self._excess < _CALM and not self.is_raised else 0.0
+        )
         if self.score > self.peak:
             self.peak = self.score
         if self.score >= STIRRING or was_stirring or self.is_raised:
             self._judge(now, dt, deviation, sizes, limit)
         self._unlearnt_s += dt
-        if self._unlearnt_s >= LESSON_S - 0.01 and self._reference is not None:
+        if self._unlearnt_s >= self._lesson_s and self._reference is not None:
             self._learn(deviation)
         return self.is_raised or self.score >= STIRRING
 
@@ -151,13 +163,13 @@ class Monitor:
         if rule.unrest is not None:
             size, weight = rule.unrest(deviation), float(not self.is_raised)
         else:  # about a trend, so that a slow fault does not pass for noise
-            trend, gain = self._trend or deviation, dt / (dt + max(rule.pace_s, LESSON_S))
+            trend, gain = self._trend or deviation, dt / (dt + max(rule.pace_s, dt))
             jitter = list(map(sub, deviation, trend))
             self._trend = [before + gain * step for before, step in zip(trend, jitter, strict=True)]
             size = max(rule.by_motor(jitter, ())) if rule.by_motor else rule.measure(jitter)
-        dt *= (
-            trust * (self.age_s > rule.pace_s + LESSON_S) * (weight if self.age_s > _NOISE_UNKNOWN_S else 1.0)
-        )
+            if rule.measure is fall:  # noise goes both ways, and the fault only one
+                size = math.sqrt(2) * min(size, 0.0)
+        dt *= trust * (self.age_s > rule.pace_s + dt) * (weight if self.age_s > _NOISE_UNKNOWN_S else 1.0)
         self._noise_s = min(self._noise_s + dt * _EARLY_MEMORY, _NOISE_MEMORY_S)
         self._jitter += (min(size * size, self._limit**2 / 4) - self._jitter) * dt / (self._noise_s + 1)
         self._limit = max(rule.tolerance, _NOISE_MARGIN * math.sqrt(self._jitter))

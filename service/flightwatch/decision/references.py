@@ -15,6 +15,10 @@ _DRIFT_S = 600.0
 """Over this long, a vehicle's response to a condition may change as much as it differs between vehicles."""
 
 
+def _unsettled(rule: Rule, learnt_s: float) -> float:
+    return rule.spread / (1 + (learnt_s / (_SETTLING_S + rule.pace_s)) ** 2)
+
+
 class Level:
     """The mean of the recent past. Each condition is the most that it could add, in the residual's unit."""
 
@@ -38,7 +42,7 @@ class Level:
         self._learnt_s += dt
         gain = dt / min(self._learnt_s, rule.follow_s + dt)
         self._mean = [mean + gain * (value - mean) for mean, value in zip(self._mean, level, strict=True)]
-        self._unknown = rule.spread / (1 + (self._learnt_s / (_SETTLING_S + rule.pace_s)) ** 2)
+        self._unknown = _unsettled(rule, self._learnt_s)
 
     def save(self) -> list[float]:
         return [self._learnt_s, *self._mean]
@@ -46,7 +50,7 @@ class Level:
     def load(self, state: list[float], size: int) -> None:
         if len(state) == size + 1:
             self._learnt_s, *self._mean = state
-            self._unknown = self._rule.spread / (1 + (self._learnt_s / _SETTLING_S) ** 2)
+            self._unknown = _unsettled(self._rule, self._learnt_s)
 
 
 class Regression:
@@ -63,7 +67,7 @@ class Regression:
         self._drift = self._covariance / _DRIFT_S
         self._drift[0, 0] = (rule.tolerance / rule.follow_s) ** 2
         self._is_placed = rule.is_anchored
-        self._unknown = 0.0
+        self._unknown = self._learnt_s = 0.0
 
     def compare(self, level: list[float]) -> tuple[Sequence[float], float]:
         inputs = np.array([1.0, *level[self._width :]])
@@ -72,11 +76,14 @@ class Regression:
             self._weights[:, 0] += deviation
             self._is_placed, deviation = True, [0.0] * self._width
         if not self._unknown or math.hypot(*deviation) > self._rule.tolerance / 3:  # else it cannot matter
-            self._unknown = _SIGMAS * math.sqrt(abs(self._covariance.dot(inputs).dot(inputs)))
+            # The filter takes its errors to be independent, which those of the first seconds are not.
+            spread = _SIGMAS * math.sqrt(abs(self._covariance.dot(inputs).dot(inputs)))
+            self._unknown = max(spread, _unsettled(self._rule, self._learnt_s))
         return deviation, self._unknown
 
     def learn(self, level: list[float], dt: float, limit: float) -> None:
         inputs = np.array([1.0, *level[self._width :]])
+        self._learnt_s += dt
         lever = self._covariance.dot(inputs)
         gain = lever / (float(lever.dot(inputs)) + limit * self._rule.tolerance / dt)
         self._weights += (level[: self._width] - self._weights.dot(inputs))[:, None] * gain
@@ -89,3 +96,4 @@ class Regression:
         count = self._weights.size
         if len(state) == count + self._covariance.size:
             self._weights.flat, self._covariance.flat, self._is_placed = state[:count], state[count:], True
+            self._learnt_s = self._rule.follow_s

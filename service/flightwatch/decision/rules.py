@@ -64,7 +64,7 @@ RULES: tuple[Rule, ...] = (
     Rule("roll_tracking", "aileron", attitude.RollTracking, 0.17, PROMPT, 0.2, FLIGHT, covers=ALL),
     Rule("pitch_tracking", "elevator", attitude.PitchTracking, 0.12, PROMPT, 0.2, FLIGHT),
     # 7 degrees a second too slow. Autopilots ask for the error to be gone in about a second.
-    Rule("roll_response", "aileron", attitude.RollResponse, 0.06, SLOW, 0.1, FLIGHT, m.fall, priors=((1.2, 0.6),)),
+    Rule("roll_response", "aileron", attitude.RollResponse, 0.06, SLOW, 0.4, FLIGHT, m.fall, priors=((1.2, 0.6),)),
     Rule("swash_roll", "swash", attitude.SwashRollTracking, 0.12, PROMPT, 0.1, FLIGHT),
     Rule("swash_pitch", "swash", attitude.SwashPitchTracking, 0.12, PROMPT, 0.1, FLIGHT),
     # The force of about 10 degrees of sideslip.
@@ -100,7 +100,7 @@ RULES: tuple[Rule, ...] = (
     _relative("satellites", "satellites", gps.Satellites, 0.4, PROMPT, 0.3, DRIFT, m.fall),
     # The margin between cruise and stall. The slopes are the wind, as a share of the cruising speed.
     Rule("airspeed", "airspeed", WindTriangle, 0.14, PROMPT, 0.2, FLIGHT, lasting_s=STEADY, priors=((0, 0.25),) * 2, covers=ALL),
-    _relative("airspeed_step", "airspeed", WindTriangle, 0.07, URGENT, 0.2, STEP, lasting_s=PROMPT, priors=((0, 0.25),) * 2),
+    _relative("airspeed_step", "airspeed", WindTriangle, 0.08, URGENT, 0.5, STEP, lasting_s=PROMPT, priors=((0, 0.25),) * 2),
     # The voltage falls by 3 % in the first seconds of the knee. Full load takes 10 % off, and some more slowly.
     *(_relative(pack.name, "battery", pack, 0.02, STEADY, 0.1, DRIFT / 2, m.fall, priors=((-0.1, 0.08), (-0.05, 0.08)),
                 covers=frozenset() if pack.pack else ALL) for pack in PACKS),

@@ -9,10 +9,10 @@ CLOSING_S = 5.0
 
 
 class Symptom:
-    def __init__(self, source: str, fault: str) -> None:
+    def __init__(self, source: str, fault: str, residual: str = "") -> None:
         self.source = source
         """A rule's name, or `autoencoder`."""
-        self.fault = fault
+        self.fault, self.residual = fault, residual
         self.signature = SIGNATURES[fault]
         self.score = 0.0
         """1 is the threshold."""

@@ -1,6 +1,8 @@
 """Runs the residuals and the autoencoder over a flight, and says which symptoms stir."""
 
+import math
 from collections.abc import Iterator, Mapping
+from itertools import combinations
 
 from flightwatch.config import Config
 from flightwatch.decision.coverage import CoverageMonitor
@@ -90,10 +92,12 @@ class Watcher:
         stirs = False
         for lane in self._active:
             if now >= lane.due and (lane.pace is None or lane.pace.count):
-                lane.run(now)
+                lane.due = now + lane.residual.every_s
+                if lane.residual.update(now):
+                    lane.take(now)
             if lane.is_stirring:
                 stirs = True
-        return self.stirring() if stirs else []
+        return _corroborated(self.stirring(), now) if stirs else []
 
     def stirring(self) -> list[Symptom]:
         monitors = [monitor for lane in self._active if lane.is_stirring for monitor in lane.monitors]
@@ -152,3 +156,18 @@ class Watcher:
         return not self._config.muted.isdisjoint(
             (symptom.signature.subsystem, channel, channel.partition(".")[0])
         )
+
+
+def _corroborated(symptoms: list[Symptom], now: float) -> list[Symptom]:
+    """Two residuals that point at the same fault are together enough, where neither is alone."""
+    for first, second in combinations(symptoms, 2):
+        is_pair = (
+            first.fault == second.fault and first.motor == second.motor and first.residual != second.residual
+        )
+        if (
+            is_pair
+            and not (first.is_raised or second.is_raised)
+            and (score := math.hypot(first.score, second.score)) >= 1
+        ):
+            max(first, second, key=lambda each: each.score).follow(now, 0.0, score, is_sound=False)
+    return symptoms

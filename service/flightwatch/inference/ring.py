@@ -11,6 +11,7 @@ from flightwatch.telemetry.tracks import WINDOW
 
 _FRESH = [bytearray(b"\1" * width) for width in range(MAX_OUTPUTS + 1)]
 """For a slice of `row_fresh`, by width. It would copy plain bytes first."""
+_SPARE_ROWS = 32
 _MOST_WAITING = 64
 _CAPACITY = WINDOW + 3 * _MOST_WAITING  # so that the window is one slice, at the cost of a move now and then
 
@@ -41,8 +42,10 @@ class Ring:
         self.row.append(value)
         self.row_fresh.append(0)
         self._pack, self._none_fresh = struct.Struct(f"{len(self.row)}d").pack, bytearray(len(self.row))
-        self._values = np.vstack((self._values, np.full(_CAPACITY, value, np.float32)))
-        self._fresh = np.vstack((self._fresh, np.zeros(_CAPACITY, np.bool_)))
+        if len(self.row) > len(self._values):
+            self._values = np.vstack((self._values, np.zeros((_SPARE_ROWS, _CAPACITY), np.float32)))
+            self._fresh = np.vstack((self._fresh, np.zeros((_SPARE_ROWS, _CAPACITY), np.bool_)))
+        self._values[len(self.row) - 1] = value
         return len(self.row) - 1
 
     def add_channels(self, names: Sequence[str], unit: str, values: Sequence[float]) -> slice:
@@ -77,12 +80,12 @@ class Ring:
     def values(self) -> NDArray[np.float32]:
         """(channel, WINDOW), newest last. Only the last `filled` columns are real."""
         self._store()
-        return self._values[:, self._end - WINDOW : self._end]
+        return self._values[: len(self.row), self._end - WINDOW : self._end]
 
     @property
     def fresh(self) -> NDArray[np.bool_]:
         self._store()
-        return self._fresh[:, self._end - WINDOW : self._end]
+        return self._fresh[: len(self.row), self._end - WINDOW : self._end]
 
     def _store(self) -> None:
         """The window is seldom read, and numpy takes many columns for much the same cost as one."""
@@ -93,7 +96,7 @@ class Ring:
                 table[:, :WINDOW] = table[:, self._end - WINDOW : self._end]
             self._end = WINDOW
         shape, columns = (self._waiting, len(self.row)), slice(self._end, self._end + self._waiting)
-        self._values[:, columns] = np.frombuffer(self._waiting_values, np.float64).reshape(shape).T
-        self._fresh[:, columns] = np.frombuffer(self._waiting_fresh, np.bool_).reshape(shape).T
+        self._values[: shape[1], columns] = np.frombuffer(self._waiting_values, np.float64).reshape(shape).T
+        self._fresh[: shape[1], columns] = np.frombuffer(self._waiting_fresh, np.bool_).reshape(shape).T
         self._end = columns.stop
         self._waiting, self._waiting_values, self._waiting_fresh = 0, bytearray(), bytearray()

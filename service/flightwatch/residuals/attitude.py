@@ -13,6 +13,7 @@ _STEEPEST = {"hover": (1.05, 1.05), "transition": (1.3, 1.3), "wing": (1.3, 0.6)
 """rad of roll and pitch. No levelling mode asks for more."""
 _LARGEST_ERROR = 0.6
 """rad. Beyond it the controller asks for its top rate."""
+_DIVING = 0.1
 _CONTROL_LAG_S = 0.4
 
 
@@ -104,6 +105,18 @@ class PitchTracking(_Tracking):
     name, axis = "pitch_tracking", 1
     channels, compared_with = ("attitude.pitch",), ("attitude_target.pitch",)
 
+    def update(self, now: float) -> bool:
+        if not super().update(now):
+            return False
+        # No elevator holds up the nose of a plane that lacks speed, but such a plane does not dive.
+        if (
+            self.vehicle.regime == "wing"
+            and self.values[0] < 0
+            and self.vehicle.upright(*self.motion.rotation[6:])[0] < _DIVING
+        ):
+            self.doubt -= self.values[0]
+        return True
+
 
 class SwashRollTracking(RollTracking):
     name, airframes, regimes = "swash_roll_tracking", frozenset({"helicopter"}), HOVER
@@ -131,14 +144,10 @@ class RollResponse(_OfWing):
         dt, rolled = time - self._then, math.remainder(roll - self._roll, math.tau)
         self._then, self._roll = time, roll
         if dt > 1:
-            self._error = 0.0
+            self._error = max(-_LARGEST_ERROR, min(target - roll, _LARGEST_ERROR))
             return False
-        error = self._error
-        self._error += (
-            (max(-_LARGEST_ERROR, min(target - roll, _LARGEST_ERROR)) - error)
-            * dt
-            / (dt + _CONTROL_LAG_S / 2)
-        )
-        error = (error + self._error) / 2
-        self.values, self.conditions = (math.copysign(1, error) * rolled / dt,), (abs(error),)
+        # An error counts once it has stood for a step, so that a blip of the target is not held against it.
+        before, self._error = self._error, max(-_LARGEST_ERROR, min(target - roll, _LARGEST_ERROR))
+        error = min(abs(before), abs(self._error)) if before * self._error > 0 else 0.0
+        self.values, self.conditions = (math.copysign(1, before) * rolled / dt * (error > 0),), (error,)
         return True

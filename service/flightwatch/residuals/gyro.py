@@ -12,6 +12,8 @@ _CONING = 0.03
 """s. Rates do not simply add up over a step in which the axis moves."""
 _SKEW = 0.15
 """As a share of the change from hop to hop: the two are not sampled, or filtered, together."""
+_LARGEST_CORRECTION = 0.1
+"""rad/s. Beyond this it is a jolt that the two caught differently, or plain to see in the attitude."""
 _OUTLIER = 0.3
 _LONGEST_STEP_S = 0.8
 
@@ -68,4 +70,5 @@ class GyroAgainstRate(Residual):
         (x, y, z), (p, q, r) = self._gyro.value, self._rate.value
         self.values = (x - p, y - q, z - r)
         self.doubt = _SKEW * (math.dist((x, y, z), self._gyro.previous or (x, y, z)) + self.phase.may_touch)
+        self.doubt += max(math.hypot(*self.values) - _LARGEST_CORRECTION, 0.0)
         return not self._is_outlier(self.values, _OUTLIER)

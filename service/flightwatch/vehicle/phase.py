@@ -199,6 +199,8 @@ class Phase:
             may_land = is_settling or (is_plane and not is_below and self._home is None)
             if may_land or (self.is_over_home and not is_below):
                 nearness = 0.5 if is_below else min(1.0, 1.3 * (1 - height / _CLEAR_M[is_plane]))
+        if nearness and not is_plane and self.throttle < 0.7 * self.usual_throttle:
+            nearness = 1.0  # the ground takes its weight
         if not self.is_flying or (is_plane and self.throttle < 0.1 and self.speed < 0.6 * self._usual_speed):
             nearness = 1.0  # it may be rolling out, at whatever height
         self.nearness, self.may_touch = nearness, nearness == 1 and (is_plane or self.speed < _LANDING_SPEED)
