@@ -199,7 +199,10 @@ class AlertManager:
         evidence = None
         is_promoted = alert.severity == "info" and entry.severity != "info"
         is_same = signature.subsystem == alert.subsystem
-        may_rename = is_promoted or is_same or now - incident.raised_at < CORRECTABLE_S
+        is_recent = now - incident.raised_at < CORRECTABLE_S
+        may_rename = (
+            is_promoted or is_recent or (is_same and (incident.fault == "descent" or not entry.leaves_a_mark))
+        )
         if incident.cause is None:  # it is back
             incident.cause = symptom
         elif may_rename and (is_promoted or _outranks(symptom, incident.cause)):
@@ -319,8 +322,9 @@ def _outranks(symptom: Symptom, other: Symptom) -> bool:
         other.fault
     ].leaves_a_mark:  # whatever the sensors say at a blow is its effect, not its cause
         return symptom.fault == "impact" != other.fault
-    if other.fault == "descent" and CATALOGUE[symptom.fault].leaves_a_mark:
-        return True
+    if CATALOGUE[symptom.fault].leaves_a_mark:
+        is_jarred = other.signature.subsystem not in ("propulsion", "control", "power")
+        return is_jarred and other.signature.certainty < Certainty.CERTAIN
     if CATALOGUE[symptom.fault].severity == "info" or not explains(symptom.fault, other.fault):
         return False
     is_mutual = explains(other.fault, symptom.fault)

@@ -81,10 +81,10 @@ class CoverageMonitor:
             first = lane.monitors[0]
             if lane.residual.obstacle:
                 troubles[_subsystem(first.rule)] = lane.residual.obstacle
-            elif vehicle.airframe in first.rule.covers and vehicle.phase.is_flying:
+            elif vehicle.airframe in first.rule.covers and vehicle.phase.airborne:
                 if first.rule.follow_s and first.age_s < _LEARNING_S:
                     troubles.setdefault(_subsystem(first.rule), "it is still learning this flight")
-                elif now - lane.read_at > _LAPSED_S:
+                elif now - lane.read_at > _LAPSED_S and vehicle.phase.is_flying:
                     troubles.setdefault(_subsystem(first.rule), "its data has too many gaps")
         custom = {
             track.name in self._learnt for track in vehicle.tracks.custom if track.is_current(now, 10.0)

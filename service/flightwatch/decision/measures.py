@@ -1,12 +1,12 @@
 """Ways to read one size off a residual's deviation. A size at or below 0 is no fault."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from statistics import median
 
 Measure = Callable[[Sequence[float]], float]
-PartsMeasure = Callable[[Sequence[float], Collection[int]], list[float]]
-"""A size for each motor, given those that are already known to be weak."""
+PartsMeasure = Callable[[Sequence[float], Mapping[int, float]], list[float]]
+"""A size for each motor, given the sizes of those that are already known to be weak."""
 
 
 def length(deviation: Sequence[float]) -> float:
@@ -50,7 +50,7 @@ def climb_odd(deviation: Sequence[float]) -> float:
     return _agreed(against_integral, against_integral - against_gps)
 
 
-def lone_excess(deviation: Sequence[float], weak: Collection[int]) -> list[float]:
+def lone_excess(deviation: Sequence[float], weak: Mapping[int, float]) -> list[float]:
     """How far the hardest driven motor stands above the next, less what a moment explains.
 
     Wind, a shifted load or a twisted arm raises some motors and lowers others, which spreads the rest apart.
@@ -58,13 +58,13 @@ def lone_excess(deviation: Sequence[float], weak: Collection[int]) -> list[float
     nothing, since a weak motor spreads them too.
     """
     count = len(deviation)
-    peers = sorted([size for motor, size in enumerate(deviation) if motor not in weak] if weak else deviation)
+    sound = [size - weak.get(motor, 0.0) for motor, size in enumerate(deviation)] if weak else deviation
+    ranked = sorted(sound)
+    spread = ranked[-2] - ranked[0] if count <= 4 else ranked[-2] - ranked[1] if count <= 6 else 0.0
     sizes = [0.0] * count
-    if len(peers) > 2:
-        spread = peers[-2] - peers[0] if count <= 4 else peers[-2] - peers[1] if count <= 6 else 0.0
-        sizes[deviation.index(peers[-1])] = peers[-1] - peers[-2] - min(spread, _LARGEST_MOMENT)
+    sizes[sound.index(ranked[-1])] = ranked[-1] - ranked[-2] - min(spread, _LARGEST_MOMENT)
     for motor in weak:
-        sizes[motor] = deviation[motor] - median(peers)
+        sizes[motor] = deviation[motor] - median([*sound[:motor], *sound[motor + 1 :]])
     return sizes
 
 
@@ -78,9 +78,9 @@ def motor_unrest(deviation: Sequence[float]) -> float:
     return 0.75 * (ranked[1] - ranked[0] if len(ranked) <= 4 else ranked[2] - ranked[1])
 
 
-def each_rise(deviation: Sequence[float], weak: Collection[int]) -> list[float]:
+def each_rise(deviation: Sequence[float], weak: Mapping[int, float]) -> list[float]:
     return list(deviation)
 
 
-def each_fall(deviation: Sequence[float], weak: Collection[int]) -> list[float]:
+def each_fall(deviation: Sequence[float], weak: Mapping[int, float]) -> list[float]:
     return [-size for size in deviation]

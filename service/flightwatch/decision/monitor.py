@@ -1,6 +1,7 @@
 """Accumulates one rule's evidence. It alone knows of noise, warm-up, gaps and freezing."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 from operator import sub
 
@@ -55,8 +56,8 @@ class Monitor:
         """A reading this near the level cannot raise an alarm within half a second."""
         self._reference: Level | Regression | None = None
         self._limit = self.rule.tolerance
-        self._weak: list[int] = []
-        self._lesson: list[float] = []
+        self._weak: dict[int, float] = {}
+        self._lessons: deque[tuple[float, list[float], float]] = deque()
         self._trend: Sequence[float] = ()
         self._unlearnt_s = self._noise_s = self._jitter = self._largest = self._excess = 0.0
 
@@ -95,7 +96,7 @@ class Monitor:
             self._judge(now, dt, deviation, sizes, limit)
         self._unlearnt_s += dt
         if self._unlearnt_s >= self._lesson_s and self._reference is not None:
-            self._learn(deviation)
+            self._learn(deviation, unknown)
         return self.is_raised or self.score >= STIRRING
 
     def save(self) -> list[float]:
@@ -134,11 +135,14 @@ class Monitor:
             symptom.size, symptom.unit, symptom.limit = size, residual.unit, limit
             if residual.unit == LOG_RATIO:
                 symptom.size, symptom.unit = abs(math.expm1(deviation[place])), "share"
-        was_raised, self._weak = (
-            self.is_raised,
-            [at for at, each in enumerate(self.symptoms) if each.is_raised],
-        )
-        self.is_raised = bool(self._weak)
+        raised = [place for place, symptom in enumerate(self.symptoms) if symptom.is_raised]
+        was_raised, self.is_raised = self.is_raised, bool(raised)
+        if rule.by_motor:  # a weak motor's own excess is known, so that a second one can show beside it
+            known = {motor: self._weak.get(motor, 0.0) for motor in raised}
+            for motor in raised:
+                others = {other: size for other, size in known.items() if other != motor}
+                known[motor] = max(known[motor], rule.by_motor(deviation, others)[motor])
+            self._weak = known
         if any(symptom.is_stale for symptom in self.symptoms) or (
             was_raised and not self.is_raised and self._is_short
         ):
@@ -148,28 +152,34 @@ class Monitor:
             self.score = 0.0
             self._restart()
 
-    def _learn(self, deviation: Sequence[float]) -> None:
-        """Each lesson waits for the next, so that the start of a fault is never learnt."""
+    def _learn(self, deviation: Sequence[float], unknown: float) -> None:
+        """Lessons wait for as long as a fault takes to show, so that the start of one is never learnt."""
         assert self._reference is not None
-        rule, dt, lesson = self.rule, self._unlearnt_s, self._lesson
-        self._unlearnt_s, self._lesson = 0.0, self.level
+        rule, dt, lessons, self._unlearnt_s = self.rule, self._unlearnt_s, self._lessons, 0.0
         is_suspect = self._excess > (1.0 if self._is_short else _SUSPICIOUS)
         weight = 0.0 if self.is_raised else _LEARNING_UNDER_SUSPICION if is_suspect else 1.0
         trust = 1 / (1 + (self.doubt / self._limit) ** 2)
-        if not weight:
-            self._lesson = []
-        elif lesson:
-            self._reference.learn(lesson, dt * weight * (1.0 if self._is_short else trust), self._limit)
+        wait_s = 0.0 if self._is_short else min(2 * rule.pace_s, self.age_s / 4)
+        while lessons and self.age_s - lessons[0][0] > wait_s:
+            _, level, span_s = lessons.popleft()
+            if weight:
+                self._reference.learn(level, span_s * weight, self._limit)
+        if weight:
+            lessons.append((self.age_s, self.level, dt * (1.0 if self._is_short else trust)))
         if rule.unrest is not None:
             size, weight = rule.unrest(deviation), float(not self.is_raised)
         else:  # about a trend, so that a slow fault does not pass for noise
             trend, gain = self._trend or deviation, dt / (dt + max(rule.pace_s, dt))
             jitter = list(map(sub, deviation, trend))
             self._trend = [before + gain * step for before, step in zip(trend, jitter, strict=True)]
-            size = max(rule.by_motor(jitter, ())) if rule.by_motor else rule.measure(jitter)
+            size = max(rule.by_motor(jitter, {})) if rule.by_motor else rule.measure(jitter)
             if rule.measure is fall:  # noise goes both ways, and the fault only one
                 size = math.sqrt(2) * min(size, 0.0)
         dt *= trust * (self.age_s > rule.pace_s + dt) * (weight if self.age_s > _NOISE_UNKNOWN_S else 1.0)
         self._noise_s = min(self._noise_s + dt * _EARLY_MEMORY, _NOISE_MEMORY_S)
-        self._jitter += (min(size * size, self._limit**2 / 4) - self._jitter) * dt / (self._noise_s + 1)
+        self._jitter += (
+            (min(max(size * size - unknown * unknown / 16, 0.0), self._limit**2 / 4) - self._jitter)
+            * dt
+            / (self._noise_s + 1)
+        )
         self._limit = max(rule.tolerance, _NOISE_MARGIN * math.sqrt(self._jitter))

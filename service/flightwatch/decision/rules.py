@@ -10,7 +10,7 @@ from flightwatch.residuals.accel import AccelAgainstVelocity
 from flightwatch.residuals.airspeed import WindTriangle
 from flightwatch.residuals.battery import PACKS
 from flightwatch.residuals.gyro import GyroAgainstAttitude, GyroAgainstRate
-from flightwatch.residuals.heights import Heights
+from flightwatch.residuals.heights import BaroJumps, Heights
 from flightwatch.residuals.imu_pair import AccelPair, GyroPair
 from flightwatch.residuals.lift import SinkAtFullThrottle
 from flightwatch.residuals.residual import ANY_AIRFRAME as ALL
@@ -43,12 +43,12 @@ RULES: tuple[Rule, ...] = (
     _of_shares("motor_wear", "motor", motors.MotorShares, 0.03, STEADY, 0.12, FLIGHT),
     Rule("motor_at_limit", "motor", motors.MotorAtLimit, 0.17, PROMPT, by_motor=m.each_rise),
     # ESCs of one kind agree within a few per cent on speed, and far less well on current.
-    Rule("esc_speed", "motor_esc", motors.EscSpeed, 0.07, URGENT, 0.15, FLIGHT, by_motor=m.each_fall),
-    Rule("esc_current", "motor_esc", motors.EscCurrent, 0.18, PROMPT, 0.6, FLIGHT, by_motor=m.each_fall),
+    Rule("esc_speed", "motor_esc", motors.EscSpeed, 0.07, URGENT, 0.15, FLIGHT, lasting_s=PROMPT, by_motor=m.each_fall),
+    Rule("esc_current", "motor_esc", motors.EscCurrent, 0.18, PROMPT, 0.6, FLIGHT, lasting_s=PROMPT, by_motor=m.each_fall),
     # More than any yaw controller overshoots by.
     Rule("spin", "spin", Spin, 3.0, URGENT),
     # A sink that breaks a landing gear.
-    Rule("lift", "lift", SinkAtFullThrottle, 2.0, PROMPT, covers=frozenset({"helicopter"})),
+    Rule("lift", "lift", SinkAtFullThrottle, 1.5, PROMPT, covers=frozenset({"helicopter"})),
     # About half of what a plane needs to cruise. The slopes are for throttle, load and airspeed, and their squares.
     Rule("thrust", "engine", Thrust, 0.6, URGENT, 4.0, DRIFT, m.fall, covers=ALL,
          priors=((5, 3), (0, 3), (0.5, 1), (0, 1), (-2, 2), (0, 2))),
@@ -56,7 +56,7 @@ RULES: tuple[Rule, ...] = (
     _relative("engine_current", "engine_power", EngineCurrent, 0.3, PROMPT, 2.0, FLIGHT, m.fall, priors=((2, 0.7),)),
     # Twice the vibration, or under half of it. It goes with about the throttle.
     _relative("vibration", "vibration", Vibration, 0.65, PROMPT, 1.5, FLIGHT, m.rise, STEADY, priors=((1, 0.7),), covers=ALL),
-    _relative("engine_quiet", "engine", Vibration, 0.8, URGENT, 1.5, FLIGHT, m.fall, priors=((1, 0.7),)),
+    _relative("engine_quiet", "engine", Vibration, 0.9, URGENT, 1.5, FLIGHT, m.fall, priors=((1, 0.7),)),
 
     # 25 degrees that nobody asked for.
     Rule("upset", "loss_of_control", attitude.Upset, 0.45, URGENT / 2, covers=ALL),
@@ -64,7 +64,7 @@ RULES: tuple[Rule, ...] = (
     Rule("roll_tracking", "aileron", attitude.RollTracking, 0.17, PROMPT, 0.2, FLIGHT, covers=ALL),
     Rule("pitch_tracking", "elevator", attitude.PitchTracking, 0.12, PROMPT, 0.2, FLIGHT),
     # 7 degrees a second too slow. Autopilots ask for the error to be gone in about a second.
-    Rule("roll_response", "aileron", attitude.RollResponse, 0.06, SLOW, 0.4, FLIGHT, m.fall, priors=((1.2, 0.6),)),
+    Rule("roll_response", "aileron", attitude.RollResponse, 0.03, 2 * SLOW, 0.2, FLIGHT, m.fall, priors=((1.2, 0.6),)),
     Rule("swash_roll", "swash", attitude.SwashRollTracking, 0.12, PROMPT, 0.1, FLIGHT),
     Rule("swash_pitch", "swash", attitude.SwashPitchTracking, 0.12, PROMPT, 0.1, FLIGHT),
     # The force of about 10 degrees of sideslip.
@@ -89,6 +89,7 @@ RULES: tuple[Rule, ...] = (
 
     # Airflow moves a barometer by a metre or so, and a GPS's height wanders by ten.
     _relative("baro_step", "barometer", Heights, 1.2, URGENT, 3.0, STEP, m.barometer_odd, PASSING, covers=ALL),
+    Rule("baro_jump", "barometer", BaroJumps, 3.5, URGENT, 0.0, DRIFT, lasting_s=PROMPT),
     _relative("baro_drift", "baro_drift", Heights, 4.0, STEADY, 4.0, DRIFT, m.barometer_odd, SLOW),
     _relative("gps_height", "gps_height", Heights, 12.0, STEADY, 12.0, 6 * STEP, m.gps_odd, blames=("gps.altitude",)),
     _relative("false_climb", "false_climb", Heights, 6.0, STEADY, 6.0, 2 * STEP, m.climb_odd, blames=("accel.z",)),

@@ -9,6 +9,8 @@ from flightwatch.vehicle.vehicle import WINGED
 
 _NO_TARGET = "this flight mode has no attitude target"
 _CATCHING_UP_S = 2.0
+_FOLLOWING_S = 1.5
+"""Autopilots close an attitude error with a time constant of half a second to a second."""
 _STEEPEST = {"hover": (1.05, 1.05), "transition": (1.3, 1.3), "wing": (1.3, 0.6)}
 """rad of roll and pitch. No levelling mode asks for more."""
 _LARGEST_ERROR = 0.6
@@ -71,7 +73,7 @@ class _OfWing(Residual):
 
 
 class _Tracking(_OfWing):
-    """How far the angle is outside the span of its last two seconds of targets."""
+    """How far the angle is outside the span of its recent targets."""
 
     unit = "rad"
     axis: ClassVar[int]
@@ -89,7 +91,7 @@ class _Tracking(_OfWing):
             targets.append(angle)
         times.append(now)
         targets.append(angles[1][self.axis])
-        while now - times[0] > _CATCHING_UP_S:
+        while now - times[0] > _FOLLOWING_S:
             times.popleft()
             targets.popleft()
         self.values = (angle - min(max(angle, min(targets)), max(targets)),)
@@ -127,7 +129,7 @@ class SwashPitchTracking(PitchTracking):
 
 
 class RollResponse(_OfWing):
-    """The roll rate toward the target. Its condition is the error, to which it is proportional."""
+    """The roll rate toward the target, and as its condition the error. Both count by the error's size."""
 
     name, unit = "roll_response", "rad/s"
     channels, compared_with = ("attitude.roll",), ("attitude_target.roll", "gyro.x")
@@ -148,6 +150,7 @@ class RollResponse(_OfWing):
             return False
         # An error counts once it has stood for a step, so that a blip of the target is not held against it.
         before, self._error = self._error, max(-_LARGEST_ERROR, min(target - roll, _LARGEST_ERROR))
-        error = min(abs(before), abs(self._error)) if before * self._error > 0 else 0.0
-        self.values, self.conditions = (math.copysign(1, before) * rolled / dt * (error > 0),), (error,)
+        error = min(before, self._error, key=abs) if before * self._error > 0 else 0.0
+        weight = error / _LARGEST_ERROR
+        self.values, self.conditions = (weight * rolled / dt,), (weight * error,)
         return True

@@ -8,7 +8,7 @@ from flightwatch.residuals.residual import Need, Residual
 EARTH_FIELD_T = (22e-6, 67e-6)
 _STEEL_T = 25e-6
 """What reinforced concrete or a parked car adds, close to the ground."""
-_MISCALIBRATION_T = 12e-6
+_MISCALIBRATION_T = 7e-6
 """The offset that a poor calibration leaves. It turns with the vehicle."""
 _BRISK = 2.0
 """rad/s. Faster than this, the estimate of the attitude slips."""

@@ -2,7 +2,6 @@
 
 from flightwatch.residuals.residual import HOVER, Need, Residual
 from flightwatch.telemetry.streams import GRAVITY
-from flightwatch.vehicle.vehicle import LIFTED_BY_MOTORS
 
 _WIDE_OPEN = 0.9
 _RECOVERY_S = 2.0
@@ -14,7 +13,7 @@ class SinkAtFullThrottle(Residual):
     needs = (Need("throttle", 0.8, 0.8), Need("velocity", 0.8, 0.8), Need("accel", 1.5, 1.5))
     channels = ("throttle",)
     compared_with = ("velocity.down", "accel.z")
-    airframes, regimes = LIFTED_BY_MOTORS | {"helicopter"}, HOVER
+    airframes, regimes = frozenset({"multirotor", "helicopter"}), HOVER  # a VTOL has two throttles
     every_s = 0.15
 
     def update(self, now: float) -> bool:
@@ -22,6 +21,6 @@ class SinkAtFullThrottle(Residual):
         if phase.throttle < _WIDE_OPEN:
             self.values = (0.0,)
         else:
-            spare = -self.vehicle.upright(*self.tracks["accel"].value)[2] - GRAVITY
+            spare = -self.tracks["accel"].value[2] - GRAVITY
             self.values = (max(0.0, -phase.climb - _RECOVERY_S * max(spare, 0.0)),)
         return phase.is_flying and phase.knows_climb

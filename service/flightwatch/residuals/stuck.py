@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
 from typing import ClassVar
 
 from flightwatch.residuals.residual import HOVER, IN_THE_AIR, Need, Residual
@@ -9,6 +11,8 @@ from flightwatch.vehicle.vehicle import WINGED
 
 _AFTERWARD_S = 10.0
 """For how long there are readings once nothing stands still, so that an alert can close."""
+_NOISE_SAMPLES = 30
+_COUNTS = 0.75
 _LEAST_CHANCE = 0.01
 
 
@@ -30,6 +34,7 @@ class _Stuck(Residual):
         self._runs, self._longest, self._repeats = [0] * width, [0] * width, [0.0] * width
         self._missed = [0.0] * width
         self._seen = 0
+        self._was_noisy = [False] * width
         self._is_standing, self._stood_at = False, -math.inf
         self.values = (0.0,) * width
 
@@ -69,15 +74,34 @@ class _Stuck(Residual):
             self._runs[axis], self._missed[axis] = 0, 0.0
             return 0.0
         if 0 < max(self._track.steps) < self._track.count * self.stir**2:  # the other axes hardly move either
+            if self.values[axis] < self.certain:  # so this is a habit
+                self._runs[axis], self._longest[axis] = run + 1, max(self._longest[axis], run + 1)
             return self.values[axis]
         self._runs[axis] = run = run + 1
+        if run == 2:
+            self._was_noisy[axis] = self._is_noisy(axis)
         self._missed[axis] += self.motion_step()
         seen = self._seen - run
         chance = min((self._repeats[axis] + 1) / (seen + 1) + _LEAST_CHANCE * (not is_whole), 1.0)
         by_habit = min(-math.log(chance) * run, self.certain * run / (3 * self._longest[axis] + 2))
         by_motion = self.certain * min(self._missed[axis] / self.due, run / (3 * self._longest[axis] + 10))
         is_blind = is_whole or len(self._runs) == 1  # one axis alone may lie along the turn
-        return max(by_habit * (1 - self.phase.nearness) * (run > 1), by_motion * is_blind)
+        return max(
+            by_habit * (1 - self.phase.nearness) * (run > 1 and self._was_noisy[axis]), by_motion * is_blind
+        )
+
+    def _is_noisy(self, axis: int) -> bool:
+        """Noise goes to and fro by more than a count. A reading that only followed the motion may come to rest."""
+        recent = self._track.recent
+        samples = [
+            recent[-age][axis]
+            for age in range(1, min(len(recent), 2 * self._track.count + _NOISE_SAMPLES) + 1)
+        ]
+        steps = [later - earlier for later, earlier in pairwise(samples) if later != earlier]
+        reversals = sum(first * second < 0 for first, second in pairwise(steps))
+        # One axis that stands alone is believed only if it was well clear of its resolution.
+        size = (median if any(self._track.steps) else max)([0.0, *map(abs, steps)])
+        return reversals > max(2, len(steps) / 4) and size > _COUNTS * self.stir
 
     certain: ClassVar[float] = 21.0
     """A working sensor does this less than once in a billion hops."""
@@ -111,7 +135,7 @@ class StuckCompass(_Stuck):
 
 
 class StuckBarometer(_Stuck):
-    name, noun, due = "baro_repeats", "barometer", 3.0
+    name, noun, due, stir = "baro_repeats", "barometer", 3.0, 2.0
     needs = (Need("baro", 0.8, 0.8, must_move=False),)
     channels = ("baro",)
     compared_with = ("gps.altitude",)

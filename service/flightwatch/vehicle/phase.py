@@ -181,7 +181,7 @@ class Phase:
             self._moving_at = now
         elif now - self._moving_at > _SETTLING_S:
             self.airborne = False
-            self._grounded_at, self._has_stirred = now, False
+            self._grounded_at, self._has_stirred, self._shake = now, False, 0.0
             if self._ground is not None:
                 self._ground = self._smooth_height
         self._sense_ground(is_plane)
