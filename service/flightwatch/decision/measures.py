@@ -73,7 +73,7 @@ _LARGEST_MOMENT = 0.25
 
 
 def motor_unrest(deviation: Sequence[float]) -> float:
-    """The gap between two of the least driven motors, which rough air opens and neither yaw nor a fault does."""
+    """The gap between two of the least driven motors. Rough air opens it; yaw or a fault does not."""
     ranked = sorted(deviation)
     return 0.75 * (ranked[1] - ranked[0] if len(ranked) <= 4 else ranked[2] - ranked[1])
 

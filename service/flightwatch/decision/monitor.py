@@ -62,7 +62,7 @@ class Monitor:
         self._unlearnt_s = self._noise_s = self._jitter = self._largest = self._excess = 0.0
 
     def step(self, now: float, dt: float, reading: Sequence[float], doubt: float, count: int) -> bool:
-        """Takes the mean of `count` readings that stand for `dt` seconds. Returns whether any symptom stirs."""
+        """Takes the mean of `count` readings over `dt` seconds. Returns whether any symptom stirs."""
         rule = self.rule
         self.age_s = age_s = self.age_s + dt
         pace_s = max(rule.pace_s, _LEAST_READINGS * dt / count) if rule.pace_s else 0.0

@@ -23,7 +23,7 @@ class Rule:
     """How slowly the reference follows this flight. With 0 there is none: the residual should be zero."""
     measure: Measure = length
     lasting_s: float = 0.0
-    """For errors that do little harm until they last: the excess over the limit is averaged over this long."""
+    """For errors that do little harm until they last: the score is averaged over this long."""
     by_motor: PartsMeasure | None = None
     """In place of `measure`, where each motor can have a fault of its own."""
     unrest: Measure | None = None

@@ -73,7 +73,7 @@ class MotorShares(_OfMotors):
 class MotorAtLimit(_OfMotors):
     """By how much a motor that is flat out is driven harder than the next.
 
-    A motor that has stopped looks like a plain moment in the shares, but no manoeuvre keeps one alone flat out.
+    A stopped motor looks like a plain moment in the shares, but no manoeuvre keeps one alone flat out.
     """
 
     name = "motor_at_limit"

@@ -91,7 +91,7 @@ class _Stuck(Residual):
         )
 
     def _is_noisy(self, axis: int) -> bool:
-        """Noise goes to and fro by more than a count. A reading that only followed the motion may come to rest."""
+        """Noise goes to and fro by more than a count. A reading that only follows motion may rest."""
         recent = self._track.recent
         samples = [
             recent[-age][axis]
