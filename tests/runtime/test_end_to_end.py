@@ -1,6 +1,7 @@
 """The real command against the autopilot double, over real ports, in real time."""
 
 import json
+import signal
 import time
 
 from tests.runtime.autopilot import FAULT_S, Autopilot
@@ -86,7 +87,7 @@ def test_a_fault_reaches_the_pilot_unless_shadowed_or_passive_and_is_recorded(tm
             lambda: all(service.alarms() for service in (normal, shadow, passive)), "the alarms", every_s=0.5
         )
         until(lambda: any("thrust" in text for text in loud.autopilot.texts), "the text")
-        normal.process.terminate()
+        normal.process.send_signal(signal.SIGHUP)  # as when its terminal closes
         until(lambda: "stopped" in loud.autopilot.texts[-1], "the farewell")
         normal.process.wait()
     assert any(text.startswith("Flightwatch watching: ") for text in loud.autopilot.texts)

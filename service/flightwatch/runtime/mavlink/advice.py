@@ -41,7 +41,7 @@ def advise(
         return "check that the autopilot sends a heartbeat on this link"
     fixes: dict[str, list[str]] = {}
     for stream, rate_hz in streams.items():
-        if (wanted := _carrier(stream, negotiator)) is None:
+        if (wanted := _carrier(stream, negotiator, rate_hz)) is None:
             continue
         measured_hz = negotiator.measured_hz.get(wanted.message, 0.0)
         if measured_hz:
@@ -69,8 +69,13 @@ def comes_in_flight(stream: str, negotiator: RateNegotiator | None) -> bool:
     return wanted.message in _TARGETS and is_silent and _waits_for_data(wanted, negotiator)
 
 
-def _carrier(stream: str, negotiator: RateNegotiator) -> WantedMessage | None:
-    return next((wanted for wanted in negotiator.messages.values() if stream in wanted.streams), None)
+def _carrier(stream: str, negotiator: RateNegotiator, rate_hz: float = 0.0) -> WantedMessage | None:
+    """Of several, the first. But a stream that does come is held back by one that is slow."""
+    carriers = [wanted for wanted in negotiator.messages.values() if stream in wanted.streams]
+    slow = [
+        w for w in carriers if rate_hz and 0 < negotiator.measured_hz.get(w.message, 0) < ENOUGH * w.full_hz
+    ]
+    return next(iter(slow or carriers), None)
 
 
 def _waits_for_data(wanted: WantedMessage, negotiator: RateNegotiator) -> bool:

@@ -53,7 +53,7 @@ _STATUS = (
     WantedMessage("VIBRATION", ("vibration",), 1, 5),
     WantedMessage("SYSTEM_TIME", (), 0.5, 0.5),
 )
-_BATTERIES = WantedMessage("BATTERY_STATUS", ("voltage2", "current2"), 0.5, 2)
+_BATTERIES = WantedMessage("BATTERY_STATUS", ("voltage", "current", "voltage2", "current2"), 0.5, 2)
 _SECOND_IMU = WantedMessage("SCALED_IMU2", ("accel2", "gyro2"), 0, 25)
 _ESC_STREAMS = ("esc_speed", "esc_current", "esc_temperature")
 
