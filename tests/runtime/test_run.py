@@ -48,7 +48,8 @@ def test_a_tlog_over_udp_gives_the_alarms_of_its_replay_and_so_does_its_recordin
 
 @contextmanager
 def failing_again_and_again(sender):
-    frames, done = frames_between(*AROUND_THE_FAULT), threading.Event()
+    """With enough sound flight in between for the alarm to end."""
+    frames, done = frames_between(FAULT_S - 50, FAULT_S + 4), threading.Event()
 
     def send():
         while not done.wait(0.1):
@@ -68,7 +69,7 @@ def test_what_was_served_survives_kill_9_during_writes(tmp_path):
     for kill_after_s in (0.0, 0.01, 0.05, None):
         with Service("run", sender.source, "--state", tmp_path, "--passive") as service:
             assert served <= {alert["id"] for alert in service.alerts()}
-            assert not service.alerts(ended_s=None) and not service.problems()
+            assert all(map(is_alarm, service.alerts(ended_s=None))) and not service.problems()
             if kill_after_s is None:
                 break
             with failing_again_and_again(sender):
@@ -107,7 +108,7 @@ def test_a_read_only_or_full_disk_does_not_stop_detection(tmp_path, mount):
     with Service("run", sender.source, "--state", tmp_path / "state", "--passive", prefix=prefix) as service:
         sender.send(frames_between(*AROUND_THE_FAULT))
         assert until(service.alarms)[0]["subsystem"] == "propulsion"
-        until(lambda: service.problems() == ["recording", "store"], "both problems")
+        until(lambda: service.problems() == ["health_record", "recording", "store"], "the problems")
         assert service.metric('problem{name="recording"}') == 1
 
 

@@ -62,9 +62,8 @@ def _review_telemetry(source: LiveSource, state: ServiceState, report: BenchRepo
         if "link" not in state.problems:
             report.obstacles.append(f"No telemetry: {source.fix_for({'accel': 0, 'attitude': 0})}")
         return
-    lines.append(
-        f"Vehicle   {', '.join(filter(None, (state.vehicle, _AIRFRAMES.get(status.airframe, status.airframe), status.firmware)))}"
-    )
+    airframe = _AIRFRAMES.get(status.airframe, status.airframe)
+    lines.append(f"Vehicle   {', '.join(filter(None, (state.vehicle, airframe, status.firmware)))}")
     lines.append(
         f"Link      {link.messages} messages, {link.lost_messages} lost, {link.corrupt_messages} corrupt"
     )

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 
 from flightwatch.errors import SourceError
 from flightwatch.http.state import LinkStats
-from flightwatch.runtime.mavlink.advice import SECOND_BANK_FIX
 from flightwatch.runtime.source import LiveSource, Reading
+from flightwatch.sources.px4.outputs import SECOND_BANK_FIX
 from flightwatch.telemetry.clock import LARGEST_STEP_S
 from flightwatch.telemetry.samples import Batch, Sample
 

@@ -4,11 +4,7 @@ from collections.abc import Mapping
 
 from flightwatch.runtime.mavlink.negotiator import ENOUGH, RateNegotiator
 from flightwatch.runtime.mavlink.rates import SECOND_BANK, WantedMessage
-
-SECOND_BANK_FIX = (
-    f"PX4 sends its AUX outputs as {SECOND_BANK}, which no request can start: set this port's MAV_n_MODE"
-    f" to Config, or add `mavlink stream -d DEVICE -s {SECOND_BANK} -r 25` to etc/extras.txt on its SD card"
-)
+from flightwatch.sources.px4.outputs import SECOND_BANK_FIX
 
 _NO_AIRSPEED = "fit an airspeed sensor, or mute `airspeed` in the config file"
 _NO_FIX = "wait for a 3D fix under open sky, or mute `gps` in the config file"
