@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from flightwatch.inference.classifier import KINDS
 from flightwatch.inference.fault_features import MIN_SAMPLES, WINDOW
-from flightwatch_training.train.wtdan.signals import MIN_LENGTH, sensor_signals
+from flightwatch_training.data.signals import MIN_LENGTH, sensor_signals
 from flightwatch_training.train.wtdan.windows import (
     draw_varied_windows,
     finished_fault,

@@ -18,8 +18,8 @@ from flightwatch.replay import replay_batches
 from flightwatch.telemetry.samples import RECORD_TIME, Airframe, Batch, Sample
 from flightwatch.telemetry.streams import STREAMS
 from flightwatch.telemetry.tracks import GRID_RATE_HZ, WINDOW
+from flightwatch_training.data.signals import SENSOR_STREAMS, Signal, sensor_signals
 from flightwatch_training.data.stretches import Stretch, stretches_of
-from flightwatch_training.train.wtdan.signals import SENSOR_STREAMS, Signal, sensor_signals
 
 LONGEST_SIGNAL = 30_000
 """Samples of one sensor that are taken from one flight."""

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from flightwatch.inference.classifier import KINDS
 from flightwatch.inference.fault_features import PLANES, WINDOW
+from flightwatch_training.data.signals import Signal
 from flightwatch_training.models import wtdan_losses as losses
 from flightwatch_training.models.wtdan import (
     WIDTH,
@@ -20,7 +21,6 @@ from flightwatch_training.models.wtdan import (
     convolution_block,
     new_discriminator,
 )
-from flightwatch_training.train.wtdan.signals import Signal
 
 TCA_SAMPLES = 300
 TCA_COMPONENTS = 30

@@ -11,8 +11,8 @@ from flightwatch.errors import FlightwatchError
 from flightwatch.evaluation.labels import Label
 from flightwatch_training.data.airborne import read_flight
 from flightwatch_training.data.corpus import healthy_until_s, shared_labels
+from flightwatch_training.data.signals import Signal, sensor_signals
 from flightwatch_training.experiments.runner import Run
-from flightwatch_training.train.wtdan.signals import Signal, sensor_signals
 from flightwatch_training.train.wtdan.windows import Window, draw_windows, finished_fault
 
 FOLDERS = {"alfa": "alfa/blind", "simulated": "sitl", "px4": "field/ulog"}

@@ -30,9 +30,9 @@ from flightwatch_training.data.injection import (
     inject_samples,
     unit_of,
 )
+from flightwatch_training.data.signals import is_usable
 from flightwatch_training.experiments.runner import Run, markdown_table
 from flightwatch_training.experiments.wtdan.domains import INERTIAL
-from flightwatch_training.train.wtdan.signals import is_usable
 
 SIZES = (10.0, 40.0)
 ONSETS_S = (15.0, 60.0)

@@ -5,7 +5,7 @@ from pathlib import Path
 from flightwatch.evaluation.labels import HEALTHY, Label, read_labels
 from flightwatch_training.data.airborne import read_flight
 from flightwatch_training.data.corpus import healthy_until_s
-from flightwatch_training.train.wtdan.signals import Signal, sensor_signals
+from flightwatch_training.data.signals import Signal, sensor_signals
 
 SIMULATED_SETS = ("sitl", "hard", "px4")
 LICENCES = frozenset({"MIT", "BSD-2-Clause", "BSD-3-Clause", "Apache-2.0"})

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flightwatch_training.data.injection import log_uniform
-from flightwatch_training.train.wtdan.signals import Signal
+from flightwatch_training.data.signals import Signal
 
 LENGTH = 2048
 _FREQUENCIES = np.fft.rfftfreq(LENGTH)

@@ -7,12 +7,12 @@ import torch
 
 from flightwatch.errors import FlightwatchError
 from flightwatch.inference.fault_features import PLANES, WINDOW
+from flightwatch_training.data.signals import Signal, is_usable
 from flightwatch_training.models.wtdan import Network, new_network
 from flightwatch_training.train.export import export_onnx, load_weights
 from flightwatch_training.train.seeding import seeded
 from flightwatch_training.train.wtdan.fitting import Progress, adapt, pretrain
 from flightwatch_training.train.wtdan.objective import Adaptation, Terms
-from flightwatch_training.train.wtdan.signals import Signal, is_usable
 from flightwatch_training.train.wtdan.windows import draw_varied_windows, draw_windows, live_fault, to_tensors
 
 TRAINING_STEPS = 4000

@@ -20,7 +20,7 @@ from flightwatch_training.data.injection import (
     log_uniform,
     unit_of,
 )
-from flightwatch_training.train.wtdan.signals import Signal, is_usable
+from flightwatch_training.data.signals import Signal, is_usable
 from flightwatch_training.train.wtdan.synthetic import hold, synthetic_signal, vary
 
 SYNTHETIC_SHARE = 0.4
