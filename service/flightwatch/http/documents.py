@@ -125,7 +125,7 @@ def service_status(service: ServiceState) -> ServiceStatus:
         flight=_flight(now, service.is_hearing) if now else None,
         subsystems={name: _rounded(watch) for name, watch in live_watches(service).items()},
         rates_hz={name: round(rate, 1) for name, rate in now.rates_hz.items()} if now else {},
-        health=latest and HealthSummary(latest.vehicle, latest.number, service.health.findings),
+        health=HealthSummary(latest.vehicle, latest.number, service.health.findings) if latest else None,
         muted=sorted(service.config.muted),
         sensitivity=dict(service.config.sensitivity),
     )

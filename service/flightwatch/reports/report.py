@@ -87,6 +87,7 @@ def _row(file: str, result: Replay, config: Config) -> dict[str, Any]:
 
 def _details(result: Replay, stride: int) -> dict[str, Any]:
     history, plots = result.history, FlightPlots(result.history, stride)
+    windows = result.status.windows_scored
     timeline = sorted(history.timeline, key=lambda moment: moment.time_s)
     return {
         "story": story(history, result.alerts),
@@ -102,8 +103,10 @@ def _details(result: Replay, stride: int) -> dict[str, Any]:
             name: _rounded([moment.scores.get(name) if moment.airborne else None for moment in timeline])
             for name in history.coverage
         },
-        "window_scores": _rounded([moment.window_score or None for moment in timeline]),
-        "windows_scored": result.status.windows_scored,
+        "window_scores": _rounded(
+            [moment.window_score if moment.airborne and windows else None for moment in timeline]
+        ),
+        "windows_scored": windows,
         "height": plots.height(),
         "panels": plots.panels(),
         "ground_track": plots.ground_track(),

@@ -89,8 +89,8 @@ function shade(ramp, share) {
 // Shaded by the square root, so that the faint start of a fault shows beside its peak.
 function matrixFigure(title, unit, alert, axis, matrix, ramp) {
   const times = alert.evidence.times_s;
-  const rows = matrix.map((cells, row) => ({ cells, name: alert.evidence.channels[row] })).filter(({ cells }) => cells.some((cell) => cell !== null));
-  if (!matrix.flat().some(Boolean)) return null;
+  const rows = matrix.map((cells, row) => ({ cells, name: alert.evidence.channels[row] })).filter(({ cells }) => cells.some(Boolean));
+  if (!rows.length) return null; // the autoencoder reads none of these channels
   const peak = largest(matrix.flat().map(Math.abs), 1); // or a quiet window would look as dark as a fault
   const cells = painter(({ ctx, width, height, x }) => {
     const rowHeight = height / rows.length;
@@ -141,8 +141,8 @@ function evidenceView(alert, axis) {
   }
   const groups = groupBy(evidenceRows(evidence), (row) => row.group);
   const maps = [
-    matrixFigure("Loss matrix", "the autoencoder's loss", alert, axis, evidence.loss, LOSS_RAMP),
-    matrixFigure("Edges", "change of loss", alert, axis, evidence.edges, EDGE_RAMP),
+    matrixFigure("Loss matrix", "probability of a fault", alert, axis, evidence.loss, LOSS_RAMP),
+    matrixFigure("Edges", "change of that probability", alert, axis, evidence.edges, EDGE_RAMP),
   ];
   return [
     suspects,
