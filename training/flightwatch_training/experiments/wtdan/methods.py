@@ -83,7 +83,6 @@ _PAPERS = (
     Method("TCA", paper=True, tca=True),
     Method("DAN", _with(Terms(adversary=0, entropy=0)), paper=True),
     Method("DAAN", baselines.Daan, paper=True),
-    Method("WTDAN, no discriminator", _with(Terms(adversary=0)), paper=True),
     Method("WTDAN, no weights", _with(Terms(weigh_sources=False)), paper=True),
     WTDAN,
 )
