@@ -68,7 +68,7 @@ class FaultClassifier:
         """The network's, for each of KINDS, from samples at any rate and in any unit. Too few are normal."""
         readings = readings[np.isfinite(readings)]
         if len(readings) < MIN_SAMPLES:
-            return np.eye(len(KINDS))[0]
+            return np.array([float(kind == "normal") for kind in KINDS])
         changes = np.diff(readings, prepend=readings[0])
         usual = np.sort(np.abs(changes))[3 * len(changes) // 4]
         settled = np.where(np.abs(changes) < _STILL * usual, 0.0, changes).cumsum()

@@ -19,7 +19,7 @@ TRAINING_STEPS = 4000
 ADAPTATION_STEPS = 300
 WINDOWS_PER_STEP = 15
 BEST_TERMS = Terms(mmd=0, entropy=0, balance=1.0)
-"""MMD adds nothing to the discriminator, and entropy does harm from simulated flights to real ones."""
+"""What MMD adds is within the spread, and entropy does harm from simulated flights to real ones."""
 
 
 def train_classifier(
