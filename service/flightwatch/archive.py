@@ -1,5 +1,6 @@
 """Replay many recordings: here, in a pool of processes, or on a Dask cluster. All three run `replay_file`."""
 
+import errno
 import gc
 import os
 from collections import deque
@@ -154,7 +155,8 @@ def _submitted(tasks: Sequence[Task], submit: Callable[[Task], T], ahead: int) -
 
 def _files_under(argument: str, on_skip: Callable[[str, str], None]) -> list[str]:
     """`Path` would tidy `./a.tlog` to `a.tlog`, and scripts look for the name that they gave."""
-    os.stat(argument)  # noqa: PTH116 (to `Path`, an empty argument is the working folder)
+    if not argument:  # to `Path`, that is the working folder
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT))
     root = Path(argument)
 
     def as_given(path: Path) -> str:

@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -66,6 +67,14 @@ def test_an_unreadable_file_is_reported_and_the_others_are_still_replayed(replay
     assert out.splitlines()[-1].endswith("1 partly watched, 2 unreadable")
     assert "Skipped, as not recordings: logs/notes.txt" in out
     assert all(name in Path("report.html").read_text() for name in ("logs/b.tlog", "logs/notes.txt"))
+
+
+def test_a_log_inside_a_zip_is_replayed_by_the_name_that_was_printed(replay):
+    with zipfile.ZipFile("logs.zip", "w") as packed:
+        packed.writestr("a.tlog", ON_THE_GROUND)
+        packed.writestr("b.tlog", ON_THE_GROUND)
+    assert "logs.zip/b.tlog" in replay("logs.zip")[1]
+    assert replay("logs.zip/b.tlog", "--report", "report.html")[0] == 0
 
 
 def test_a_run_that_writes_no_report_says_so(replay):

@@ -140,9 +140,10 @@ function evidenceView(alert, axis) {
     return [suspects, el("p.quiet", "This alert has no plots.")].filter(Boolean);
   }
   const groups = groupBy(evidenceRows(evidence), (row) => row.group);
+  const unit = largest(evidence.loss.flat()) > 1 ? "loss" : "probability of a fault"; // 0.1.0 stored an unbounded loss
   const maps = [
-    matrixFigure("Loss matrix", "probability of a fault", alert, axis, evidence.loss, LOSS_RAMP),
-    matrixFigure("Edges", "change of that probability", alert, axis, evidence.edges, EDGE_RAMP),
+    matrixFigure("Loss matrix", unit, alert, axis, evidence.loss, LOSS_RAMP),
+    matrixFigure("Edges", "change of loss", alert, axis, evidence.edges, EDGE_RAMP),
   ];
   return [
     suspects,

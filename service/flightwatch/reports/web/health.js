@@ -1,6 +1,7 @@
 // One vehicle's health record: a plot for each family of vitals, with a line for each part and a point for each flight.
 
 const DOTTED_FLIGHTS = 60;
+const WORKINGS = ["yaw_uncertainty", "yaw_per_drag"]; // kept to judge other vitals by
 const WHOLE_NUMBERS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10000];
 
 function counted(count, noun) {
@@ -64,7 +65,7 @@ function trendView(flights, findings) {
     leastSpan: 2,
   });
   const blamed = findings.map((finding) => finding.vital);
-  const names = [...new Set(flights.flatMap((flight) => Object.keys(flight.vitals)))].sort(COLLATOR.compare);
+  const names = [...new Set(flights.flatMap((flight) => Object.keys(flight.vitals)))].filter((name) => !WORKINGS.includes(familyOf(name))).sort(COLLATOR.compare);
   const order = [...blamed.map(familyOf), ...Object.keys(ABOUT.vitals), ...names.map(familyOf)];
   const families = [...groupBy(names, familyOf)].sort(([one], [other]) => order.indexOf(one) - order.indexOf(other));
   if (!families.length) return el("p.quiet", "No flight was steady for long enough to measure anything.");
