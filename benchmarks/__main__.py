@@ -10,7 +10,7 @@ import click
 import flightwatch
 
 MAIN_AREAS = ("replay", "bags", "summaries", "live")
-AREAS = (*MAIN_AREAS, "formats", "archive", "scaling", "commands", "bad_link", "training")
+AREAS = (*MAIN_AREAS, "formats", "archive", "scaling", "commands", "record", "bad_link", "training")
 
 
 @click.command()

@@ -7,12 +7,12 @@ from dataclasses import replace
 from typing import Any
 
 from flightwatch.alerts.alert import Alert, AlertEvent
-from flightwatch.alerts.catalogue import CATALOGUE
+from flightwatch.alerts.earlier import EarlierAlarms
 from flightwatch.alerts.manager import AlertManager, OpenFault
+from flightwatch.alerts.preflight import failures_at_rest
 from flightwatch.alerts.review import Reviewer
 from flightwatch.config import Config
 from flightwatch.decision.status import Status
-from flightwatch.decision.symptom import Symptom
 from flightwatch.decision.watcher import References, Watcher
 from flightwatch.history import OUTCOME, History, HistoryRecorder
 from flightwatch.inference.bundle import Bundle
@@ -58,6 +58,7 @@ class Engine:
         self._watcher = Watcher(self._vehicle, self._ring, bundle, config)
         reviewer = Reviewer(self._vehicle, self._ring, self._watcher.window, bundle, self._clock)
         self._alerts = AlertManager(vehicle, run_id, bundle.name, self._clock, reviewer, self._note_outcome)
+        self._earlier = EarlierAlarms(self._alerts, self._watcher, self._vehicle)
         self._events: list[AlertEvent] = []
         self._seen: dict[str, Track] = {}
         self._rows: dict[Track, tuple[slice, slice | None]] = {}
@@ -76,7 +77,7 @@ class Engine:
         self._flights: list[FlightPart] = []
         self._normal = Normal()
         self._trained_profile = self._profile = bundle.manifest.airframe_profile
-        self._hears_autopilot = "autopilot" not in config.muted
+        self._muted = config.muted
 
     @property
     def hop_end(self) -> float:
@@ -90,7 +91,7 @@ class Engine:
     @property
     def flown_s(self) -> float | None:
         """How long the present flight has lasted, or None on the ground."""
-        return self._meter and self._meter.airborne_s
+        return None if self._meter is None else self._meter.airborne_s
 
     @property
     def is_on_ground(self) -> bool:
@@ -144,7 +145,7 @@ class Engine:
             any(fault.references for fault in faults) and self._vehicle.phase.airborne
         ):  # it has begun to learn the fault as normal
             self._events += self._alerts.end_flight(self._hop_end, {})
-            self._watcher.start(self._frozen_references())
+            self._watcher.start(self._earlier.references())
 
     def close_alarms(self, ids: Collection[str]) -> list[AlertEvent]:
         return self._alerts.close_alarms(self._clock.now or 0.0, ids)
@@ -166,18 +167,7 @@ class Engine:
         return replace(part, alarms=part.alarms | self._open_alarms(left_open_too=True))
 
     def failures_at_rest(self) -> list[str] | None:
-        """What is wrong on the ground, in a few words each. None if the vehicle was never seen at rest."""
-        raised = [each for each in self._watcher.stirring() if each.is_raised]
-        failures = [
-            CATALOGUE[each.fault].message(each.part).partition(":")[0]
-            for each in ([] if self._vehicle.phase.airborne else raised)
-            if not each.fault.endswith("_unhealthy")
-        ]
-        if self._hears_autopilot:
-            watches = self._watcher.coverage.watches
-            unhealthy = [name for name in self._vehicle.unhealthy if watches[name].state != "muted"]  # type: ignore[index]
-            failures += [f"Autopilot calls {name} unhealthy" for name in unhealthy]
-        return failures if failures or self._watcher.has_judged("gravity_at_rest") else None
+        return failures_at_rest(self._watcher, self._vehicle, self._muted)
 
     def status(self) -> Status:
         vehicle, clock, watcher, now = self._vehicle, self._clock, self._watcher, self._clock.now or 0.0
@@ -315,7 +305,7 @@ class Engine:
         if self._meter is not None:
             self._meter.add_hop(end)
         elif stirring and not phase.airborne:
-            stirring = self._news_on_ground(stirring)
+            stirring = self._earlier.news_on_ground(stirring)
         if phase.airborne:
             watcher.window.feed(end)
         if self._grid is not None:
@@ -343,14 +333,8 @@ class Engine:
         if self.history is not None:
             self.history.suspicions += [(self._clock.reported(now), *each) for each in watcher.suspicions()]
         peaks, watches = watcher.scores(peaks=True), watcher.coverage.watches
-        if self._vehicle.phase.is_flying and self._alerts.incidents:
-            watched = {name: score for name, score in peaks.items() if watches[name].state == "watched"}
-            for subsystem in self._awaiting_history():
-                watched.pop(subsystem, None)
-            self._events += self._alerts.prove(now, watched)
-        elif self._alerts.incidents and not self._vehicle.phase.airborne:
-            checked = self._left_open(judged_now=True) - self._left_open(judged_now=False)
-            self._events += self._alerts.prove(now, {name: peaks[name] for name in checked & peaks.keys()})
+        if self._alerts.incidents:
+            self._events += self._earlier.prove(now, peaks)
         if self._recorder is not None:
             self._recorder.add_second(now, peaks, watches, watcher.window.score)
 
@@ -361,39 +345,13 @@ class Engine:
         self._ring.clear()
         resumed_at, references = self._before_gap
         references = dict(references) if 0 <= now - resumed_at < _SAME_FLIGHT_S else {}
-        self._watcher.start(references | self._frozen_references())
+        self._watcher.start(references | self._earlier.references())
         if self._with_vitals:
             self._meter = VitalsMeter(
                 self._vehicle, self._clock, now, now - self._resumed_at < _SAME_FLIGHT_S
             )
         if self._recorder is not None:
             self._recorder.take_off(now)
-
-    def _frozen_references(self) -> References:
-        return {key: state for each in self._alerts.incidents for key, state in each.references.items()}
-
-    def _news_on_ground(self, stirring: list[Symptom]) -> list[Symptom]:
-        """Only a flight closes an alarm that is left from one, so nothing on the ground may take it over."""
-        left = self._left_open(judged_now=False)
-        return [each for each in stirring if each.signature.subsystem not in left]
-
-    def _left_open(self, *, judged_now: bool) -> set[Subsystem]:
-        """The subsystems of earlier alarms, by whether the rule that raised them has readings now."""
-        return {
-            each.alert.subsystem
-            for each in self._alerts.incidents
-            if each.cause is None and self._watcher.has_judged(each.alert.raised_by) == judged_now
-        }
-
-    def _awaiting_history(self) -> list[Subsystem]:
-        """Of alarms that only the history could show, while that has yet to be compared with this flight."""
-        return [
-            each.alert.subsystem
-            for each in self._alerts.incidents
-            if each.alert.raised_by == "balance_history"
-            and self._vehicle.normal.motors
-            and not self._watcher.has_judged(each.alert.raised_by)
-        ]
 
     def _open_alarms(self, *, left_open_too: bool) -> dict[str, tuple[Subsystem, str]]:
         return {

@@ -8,6 +8,8 @@ from flightwatch.decision.rule import Rule
 from flightwatch.decision.rules import SLOW, STEADY
 from flightwatch.residuals import at_rest, history
 
+BALANCE_RULE = "balance_history"
+
 
 def _of_yaw(deviation: Sequence[float]) -> float:
     return abs(deviation[0])
@@ -20,7 +22,7 @@ def _of_one_motor(deviation: Sequence[float]) -> float:
 # fmt: off
 HISTORY_RULES: tuple[Rule, ...] = (
     # A vehicle whose yaw imbalance strays from flight to flight gets a wider limit.
-    Rule("balance_history", "motor_history", history.BalanceAgainstHistory, history.LEAST_LOSS, STEADY / 2, measure=_of_yaw),
+    Rule(BALANCE_RULE, "motor_history", history.BalanceAgainstHistory, history.LEAST_LOSS, STEADY / 2, measure=_of_yaw),
     # For such a vehicle: 10 % more drive is about 18 % less thrust.
     Rule("shares_history", "motor_history", history.SharesAgainstHistory, 0.1, STEADY, measure=_of_one_motor),
     # Twice the highest that it usually reaches.

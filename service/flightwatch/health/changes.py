@@ -82,7 +82,7 @@ def fit_changes(series: Series, values: Array, expected_noise: Array, least_befo
         return None
     is_trend, is_after = np.arange(len(starts)) >= len(steps), places >= starts[:, None]
     origins = numbers[starts - 1, None]
-    shapes = is_after * np.where(is_trend[:, None], (numbers - origins) / (numbers[-1] - origins), 1.0)
+    shapes = np.where(is_trend[:, None], (numbers - origins) / (numbers[-1] - origins), 1.0) * is_after
     used, weights = (is_after | sound).astype(float), expected_noise**-2.0
     centred = values - values[-1]
     total = used @ weights

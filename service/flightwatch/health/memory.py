@@ -113,7 +113,9 @@ class Memory:
             peaks = self.series.get(_key(f"{family}_peak.{axis}" for axis in "xyz"))
             if peaks and len(rows := peaks.reference()) >= _LEAST_FOR_VIBRATION:
                 vibration[regime] = tuple(np.max(rows, axis=0).tolist())
-        return Normal(motors and motor_wear.normal(motors, self.layout, self.airframe in WINGED), vibration)
+        return Normal(
+            motor_wear.normal(motors, self.layout, self.airframe in WINGED) if motors else None, vibration
+        )
 
     def _judge(self, part: FlightPart, number: int) -> tuple[Finding, ...]:
         vitals, alarmed = part.vitals, {subsystem for subsystem, _ in part.alarms.values()}
