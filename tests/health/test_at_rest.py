@@ -70,7 +70,8 @@ def test_a_sound_vehicle_passes_even_on_a_turntable_or_with_noiseless_sensors():
         "mag": lambda t, field: turned(0.3 * t, *field),
     }
     noiseless = {name: frozen(0) for name in ("accel", "accel2", "gyro", "gyro2", "mag")}
-    for changes in ({}, turning, noiseless):
+    coarse = {"gyro": lambda *_: (0.001, 0.0, -0.001)}
+    for changes in ({}, turning, noiseless, coarse):
         assert judge(standing(**changes)) == ([], [(False, "Flightwatch: pre-flight checks passed")])
 
 

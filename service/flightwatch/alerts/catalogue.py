@@ -93,6 +93,8 @@ CATALOGUE: dict[str, Entry] = {
     "field_disturbed": Entry("bias", "move away from steel", "magnetic field is disturbed", "it is outside the Earth's range here", "info"),
     "field_at_rest": Entry("bias", STAY_DOWN, "compass reads wrong", "the field is far from any on Earth; if it stands on steel, move it"),
     "pressure_at_rest": Entry("bias", STAY_DOWN, "barometer reads wrong", "no air on the ground has this pressure"),
+    **{f"{name}_frozen": Entry("constant", STAY_DOWN, "{part} is stuck", "its reading has stopped changing")
+       for name in ("imu", "compass", "barometer")},
     **{f"{name}_unhealthy": Entry("unhealthy", INSPECT, "{part} is unhealthy", "the autopilot says so", "info")
        for name in ("imu", "compass", "barometer")},
     **_of_any_sensor("imu", "imu"),

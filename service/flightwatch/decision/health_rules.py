@@ -44,7 +44,7 @@ GROUND_RULES: tuple[Rule, ...] = (
     Rule("field_before_flight", "field_at_rest", at_rest.FieldBeforeFlight, 0.35, STEADY),
     Rule("pressure_at_rest", "pressure_at_rest", at_rest.PressureAtRest, 0.02, STEADY),
     *(Rule(kind.name, fault, kind, 5.0) for kind, fault in (
-        (at_rest.FrozenAccel, "imu_stuck"), (at_rest.FrozenGyro, "imu_stuck"),
-        (at_rest.FrozenCompass, "compass_stuck"), (at_rest.FrozenBarometer, "baro_stuck"))),
+        (at_rest.FrozenAccel, "imu_frozen"), (at_rest.FrozenGyro, "imu_frozen"),
+        (at_rest.FrozenCompass, "compass_frozen"), (at_rest.FrozenBarometer, "barometer_frozen"))),
 )
 # fmt: on

@@ -83,6 +83,9 @@ _TABLE: dict[str, tuple[Subsystem, Certainty, str]] = {
     "field_disturbed": ("compass", _C.SPECIFIC, ""),  # else half the evidence of the next would rename it
     "field_at_rest": ("compass", _C.SPECIFIC, ""),
     "pressure_at_rest": ("barometer", _C.SPECIFIC, ""),
+    "imu_frozen": ("imu", _C.CERTAIN, ""),
+    "compass_frozen": ("compass", _C.CERTAIN, ""),
+    "barometer_frozen": ("barometer", _C.CERTAIN, ""),
     "imu_unhealthy": ("imu", _C.VAGUE, ""),
     "compass_unhealthy": ("compass", _C.VAGUE, ""),
     "barometer_unhealthy": ("barometer", _C.VAGUE, ""),

@@ -173,7 +173,7 @@ class _Frozen(_OnGround):
         """The last that differed from the one before, each taken at rest and disarmed."""
         self._reading: Values = ()
         self._pose: Values = ()
-        self._since, self._is_wrong = math.inf, False
+        self._since, self._alone_since, self._is_wrong = math.inf, math.inf, False
 
     def update(self, now: float) -> bool:
         track, is_still = self._own, self._is_still(now)
@@ -186,8 +186,9 @@ class _Frozen(_OnGround):
         elif is_still and len(set(islice(reversed(track.recent), _REPEATS))) == 1:
             self._pose = self._pose or self._accel.value
             is_tilted = self.feels_tilt and math.dist(self._pose, self._accel.value) > _TILTED
-            self._is_wrong |= is_tilted or (is_quiet and (self._was_noisy() or self._is_alone()))
-        self.values = (now - self._since if self._is_wrong else 0.0,)
+            self._is_wrong |= is_tilted or (is_quiet and self._was_noisy())
+        self._alone_since = min(self._alone_since, now) if is_quiet and self._is_alone() else math.inf
+        self.values = (max(now - (self._since if self._is_wrong else self._alone_since), 0.0),)
         return track.has_moved or any(track.last)  # one that is not fitted reads 0
 
     def blame(self, deviation: Sequence[float]) -> tuple[str, ...]:
@@ -214,6 +215,13 @@ class FrozenAccel(_Frozen):
 class FrozenGyro(_Frozen):
     name, noun, feels_tilt = "gyro_frozen", "gyro", True
     needs, channels = GyroAtRest.needs[:1], _axes("gyro")
+
+    def _is_alone(self) -> bool:
+        """MAVLink counts in mrad/s, which a good gyro at rest does not reach."""
+        is_coarse = all(
+            abs(rate) < 0.01 and abs(math.remainder(rate, 1e-3)) < 1e-7 for rate in self._own.last
+        )
+        return not is_coarse and super()._is_alone()
 
 
 class FrozenCompass(_Frozen):
