@@ -102,7 +102,9 @@ def test_an_alarm_from_the_ground_outlasts_take_off_and_a_reboot_until_the_senso
 
 
 _PROFILE = {"is_plane": 0.0, "motors": 4.0, "voltage": 16.0, "hover_throttle": 0.4}
-_PROFILE |= {f"output.{n}": 0.0 for n in range(1, 5)} | {f"vibration.{axis}.high": 3.2 for axis in "xyz"}
+_PROFILE |= {f"output.{n}": -0.06 if n == 3 else 0.02 for n in range(1, 5)} | {
+    f"vibration.{axis}.high": 3.2 for axis in "xyz"
+}
 
 
 @pytest.mark.parametrize(
@@ -110,11 +112,12 @@ _PROFILE |= {f"output.{n}": 0.0 for n in range(1, 5)} | {f"vibration.{axis}.high
     [
         ({}, []),
         ({"shake": 20}, ["vibration_history"]),
-        ({"weak": {3: 0.22}}, ["shares_history"]),
+        ({"weak": {}}, ["shares_history"]),  # now like the others, so only the profile shows it
         ({"shake": 20, "cells": 12}, []),  # another vehicle
     ],
 )
 def test_the_airframe_profile_of_a_trained_bundle_stands_in_for_the_history(fault, raised_by):
     bundle = replace(NO_NETWORKS, manifest=replace(NO_NETWORKS.manifest, airframe_profile=_PROFILE))
+    fault = {"weak": {3: -0.38}} | fault  # this vehicle's third motor is a stronger one
     alarms = alarms_of(new_engine(bundle).feed(flight(0, seconds=25, load=(0, 0), lands=False, **fault)))
     assert [alarm.raised_by for alarm in alarms] == raised_by
