@@ -33,7 +33,11 @@ def test_nothing_grows():
     chance, watcher, blocks = random.Random(1), Watcher(), []
     watcher.board.publish = lambda events: None  # with no disk it keeps evidence, up to a limit of its own
     for _ in range(5):
-        watcher.receive(everything(frames_between(0, FAULT_S), chance), chance)
+        frames = frames_between(0, FAULT_S)
+        for fault in (drop_out, lose, duplicate, reorder):  # garbled headers fill a cache, up to its limit
+            frames = fault(frames, chance)
+        watcher.receive(frames, chance)
+        watcher.link.take_records()
         gc.collect()
         blocks.append(sys.getallocatedblocks())
     assert blocks[-1] - blocks[1] < 3000  # 90,000 frames later

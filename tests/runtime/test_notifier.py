@@ -73,6 +73,7 @@ def test_the_briefing_comes_once_an_arming_and_the_worst_news_last():
 def test_coverage_that_shrinks_is_told_once_and_a_blip_is_not():
     pilot = flying()
     assert pilot.hear(2, covered=watches(gps="not_watched")) + pilot.hear(20) == []
+    assert pilot.hear(6, covered=watches(gps="degraded")) + pilot.hear(20) == []
     assert pilot.hear(60, covered=watches(gps="not_watched")) == [
         PilotText(ERROR, "Flightwatch NOT watching: GPS")
     ]

@@ -19,7 +19,8 @@ from flightwatch.telemetry.streams import Subsystem
 
 REPEAT_S, BLIND_REPEAT_S = 10.0, 30.0
 BURST, TEXTS_PER_S = 4, 1.0
-SHRUNK_AFTER_S, REGAINED_AFTER_S = 3.0, 10.0
+SHRUNK_AFTER_S, CHANGED_AFTER_S = 3.0, 10.0
+"""For a subsystem that is lost, and for any other change: each take-off degrades most for a moment."""
 
 STOPPED = PilotText(ERROR, "Flightwatch stopped: NOT watching")
 BLIND = PilotText(ERROR, "Flightwatch NOT watching: no telemetry")
@@ -142,7 +143,7 @@ class PilotNotifier:
         changed = {
             name: levels[name]
             for name, since in self._differs_since.items()
-            if now_s - since >= (SHRUNK_AFTER_S if levels[name] < told[name] else REGAINED_AFTER_S)
+            if now_s - since >= (SHRUNK_AFTER_S if levels[name] == _NOT else CHANGED_AFTER_S)
         }
         if changed:
             told.update(changed)
