@@ -23,7 +23,7 @@ bundle: setup
 	$(BIN)/python -m flightwatch_training.train.bundles
 
 validate: setup
-	$(BIN)/python -m flightwatch_training.evaluate --compare --thin
+	$(BIN)/python -m flightwatch_training.evaluate --folds build/folds --settings --jobs 2
 
 benchmark: setup
 	$(BIN)/python -m benchmarks

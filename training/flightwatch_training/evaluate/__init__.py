@@ -1,1 +1,1 @@
-"""Cross-validation: every flight is judged by a bundle that never saw its group."""
+"""The detection figures: every labelled flight, scored by a bundle that never saw its group."""
