@@ -69,7 +69,6 @@ CATALOGUE: dict[str, Entry] = {
     "gyro": Entry(UNCLASSIFIED, LAND_SOON, "gyro reads wrong", "it disagrees with how the attitude changes"),
     "accel": Entry(UNCLASSIFIED, LAND_SOON, "accelerometer reads wrong", "it disagrees with how the velocity changes"),
     "imus": Entry(UNCLASSIFIED, LAND_SOON, "the two IMUs disagree", "one of them reads wrong"),
-    "false_climb": Entry(UNCLASSIFIED, LAND_SOON, "climb rate is wrong", "the barometer and GPS both contradict the accelerometer"),
     "compass": Entry(UNCLASSIFIED, _HEADING, "compass reads wrong", "the field moved, and the vehicle did not"),
     "compass_strength": Entry(UNCLASSIFIED, _HEADING, "compass reads wrong", "the field has the wrong strength"),
     "barometer": Entry(UNCLASSIFIED, _HEIGHT, "barometer jumped", "its height moved, and the vehicle did not"),

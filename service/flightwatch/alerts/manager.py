@@ -203,6 +203,9 @@ class AlertManager:
         may_rename = (
             is_promoted or is_recent or (is_same and (incident.fault == "descent" or not entry.leaves_a_mark))
         )
+        if is_same and entry.kind == UNCLASSIFIED and incident.cause is not None and not is_promoted:
+            # The first rule to see a sensor go wrong knows best which; later ones see what follows from it.
+            may_rename = incident.cause.signature.certainty == Certainty.UNEXPLAINED
         if incident.cause is None:  # it is back
             incident.cause = symptom
         elif may_rename and (is_promoted or _outranks(symptom, incident.cause)):
@@ -287,6 +290,8 @@ class AlertManager:
                 :1
             ] != alert.channels[:1]:
                 evidence = self._reviewer.review(cause, now, changes.get("channels", alert.channels)).evidence
+        if cause.score >= incident.peak and CATALOGUE[cause.fault].leaves_a_mark:
+            changes |= _size(cause)
         changes = {name: value for name, value in changes.items() if getattr(alert, name) != value}
         if changes or evidence or incident.peak > alert.score * _WORTH_AN_UPDATE:
             return [self._change(incident, evidence, **changes)]

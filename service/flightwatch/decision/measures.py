@@ -45,11 +45,6 @@ def gps_odd(deviation: Sequence[float]) -> float:
     return _agreed(against_gps, against_gps - against_integral)
 
 
-def climb_odd(deviation: Sequence[float]) -> float:
-    against_integral, against_gps = deviation
-    return _agreed(against_integral, against_integral - against_gps)
-
-
 def lone_excess(deviation: Sequence[float], weak: Mapping[int, float]) -> list[float]:
     """How far the hardest driven motor stands above the next, less what a moment explains.
 

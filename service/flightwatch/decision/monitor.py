@@ -59,6 +59,7 @@ class Monitor:
         self._weak: dict[int, float] = {}
         self._lessons: deque[tuple[float, list[float], float]] = deque()
         self._trend: Sequence[float] = ()
+        self._lead: Sequence[float] = ()
         self._unlearnt_s = self._noise_s = self._jitter = self._largest = self._excess = 0.0
 
     def step(self, now: float, dt: float, reading: Sequence[float], doubt: float, count: int) -> bool:
@@ -172,6 +173,10 @@ class Monitor:
             trend, gain = self._trend or deviation, dt / (dt + max(rule.pace_s, dt))
             jitter = list(map(sub, deviation, trend))
             self._trend = [before + gain * step for before, step in zip(trend, jitter, strict=True)]
+            if rule.pace_s > _LESSON_S:  # a ramp keeps a steady lead over its trend
+                lead = self._lead or [0.0] * len(jitter)
+                jitter = list(map(sub, jitter, lead))
+                self._lead = [before + gain * step for before, step in zip(lead, jitter, strict=True)]
             size = max(rule.by_motor(jitter, {})) if rule.by_motor else rule.measure(jitter)
             if rule.measure is fall:  # noise goes both ways, and the fault only one
                 size = math.sqrt(2) * min(size, 0.0)

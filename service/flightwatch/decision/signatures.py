@@ -34,12 +34,12 @@ def unusual(subsystem: Subsystem) -> str:
 
 _C = Certainty
 _SURFACES = "aileron elevator rudder swash"
-_ESTIMATES = f"gyro accel false_climb compass gps_motion gps_rejected airspeed engine {_SURFACES}"
+_ESTIMATES = f"gyro accel compass gps_motion gps_rejected airspeed engine {_SURFACES}"
 """What goes wrong once the autopilot's attitude or velocity has."""
 _TUMBLING = (
     f"{_ESTIMATES} barometer baro_drift vibration battery motor spin lift imus gps_jump gps_height satellites"
 )
-_BY_GPS = "gyro accel false_climb airspeed compass baro_drift barometer"
+_BY_GPS = "gyro accel airspeed compass baro_drift barometer"
 _TABLE: dict[str, tuple[Subsystem, Certainty, str]] = {
     "motor": ("propulsion", _C.LIKELY, "vibration battery"),
     "motor_esc": ("propulsion", _C.SPECIFIC, "motor vibration battery"),
@@ -55,28 +55,27 @@ _TABLE: dict[str, tuple[Subsystem, Certainty, str]] = {
     "gyro": ("imu", _C.LIKELY, _ESTIMATES),
     "accel": ("imu", _C.SPECIFIC, f"{_ESTIMATES} barometer baro_drift"),
     "imus": ("imu", _C.SPECIFIC, _ESTIMATES),
-    "false_climb": ("imu", _C.VAGUE, "lift barometer"),
     "compass": ("compass", _C.VAGUE, ""),
     "compass_strength": ("compass", _C.SPECIFIC, "gyro"),
-    "barometer": ("barometer", _C.LIKELY, "false_climb gps_height"),
-    "baro_drift": ("barometer", _C.VAGUE, "false_climb gps_height"),
+    "barometer": ("barometer", _C.LIKELY, "gps_height"),
+    "baro_drift": ("barometer", _C.VAGUE, "gps_height"),
     "gps_jump": ("gps", _C.SPECIFIC, _BY_GPS),
     "gps_motion": ("gps", _C.SPECIFIC, _BY_GPS),
-    "gps_height": ("gps", _C.VAGUE, "false_climb"),
+    "gps_height": ("gps", _C.VAGUE, ""),
     "gps_rejected": ("gps", _C.UNEXPLAINED, ""),
     "satellites": ("gps", _C.CERTAIN, _BY_GPS),
     "airspeed": ("airspeed", _C.SPECIFIC, f"engine {_SURFACES}"),
     "battery": ("power", _C.LIKELY, "lift"),
-    "vibration": ("airframe", _C.VAGUE, "accel gyro imus false_climb imu_spikes"),
+    "vibration": ("airframe", _C.VAGUE, "accel gyro imus imu_spikes"),
     "descent": ("airframe", _C.OUTCOME, ""),
     "hard_landing": ("airframe", _C.OUTCOME, f"{_TUMBLING} imu_spikes"),
     "impact": ("airframe", _C.OUTCOME, f"{_TUMBLING} imu_spikes"),
     "imu_stuck": ("imu", _C.CERTAIN, f"{_ESTIMATES} barometer baro_drift engine_power"),
     "compass_stuck": ("compass", _C.CERTAIN, "gyro"),
-    "baro_stuck": ("barometer", _C.CERTAIN, "false_climb gps_height"),
+    "baro_stuck": ("barometer", _C.CERTAIN, "gps_height"),
     "airspeed_stuck": ("airspeed", _C.CERTAIN, f"engine {_SURFACES}"),
     "motor_history": ("propulsion", _C.VAGUE, "vibration battery"),
-    "vibration_history": ("airframe", _C.VAGUE, "accel gyro imus false_climb imu_spikes"),
+    "vibration_history": ("airframe", _C.VAGUE, "accel gyro imus imu_spikes"),
     "accel_at_rest": ("imu", _C.SPECIFIC, ""),
     "gyro_at_rest": ("imu", _C.SPECIFIC, ""),
     "imus_at_rest": ("imu", _C.LIKELY, ""),

@@ -10,6 +10,7 @@ _STAMP_JITTER = 0.4
 _VELOCITY_LAG_S = 0.3
 _TILT_ERROR = 0.1
 """As a share of the acceleration, for errors in heading and tilt."""
+_SLACK_MEMORY_S = 10.0
 _LONGEST_STEP_S = 2.5
 
 
@@ -23,7 +24,7 @@ class GpsTrack(Residual):
     def start(self) -> None:
         self._gps, self._velocity = self.tracks["gps"], self.tracks["gps_velocity"]
         self._before: tuple[float, ...] = ()
-        self._slip = 0.0
+        self._slip = self._slack_s = 0.0
         self.values = (0.0, 0.0)
 
     def update(self, now: float) -> bool:
@@ -45,7 +46,9 @@ class GpsTrack(Residual):
             math.hypot(north, east) * max(0.0, abs(dt - gps.period) - _STAMP_JITTER * gps.period) / 2
         )
         self.conditions = (self._slip, _VELOCITY_LAG_S * north, _VELOCITY_LAG_S * east)
-        self.doubt = math.hypot(north, east) * _STAMP_JITTER * gps.period
+        # On a link that loses or delays frames, the stamp that a fix borrows is off by about as much as they are.
+        self._slack_s = max(min(abs(dt - gps.period), 1.0), self._slack_s * (1 - dt / _SLACK_MEMORY_S))
+        self.doubt = math.hypot(north, east) * max(_STAMP_JITTER * gps.period, self._slack_s)
         return self.phase.is_flying
 
 

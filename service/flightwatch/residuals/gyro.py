@@ -1,8 +1,9 @@
-"""The gyro against the turning of the attitude, which gravity and the field hold in place."""
+"""The gyro against the turning of the attitude, and of the field."""
 
 import math
 
 from flightwatch.residuals.residual import Need, Residual
+from flightwatch.telemetry.tracks import Values
 
 _SCALE_ERROR = 0.04
 """Of a gyro and its mounting, as a share of the rate of turn."""
@@ -14,6 +15,8 @@ _SKEW = 0.15
 """As a share of the change from hop to hop: the two are not sampled, or filtered, together."""
 _LARGEST_CORRECTION = 0.1
 """rad/s. Beyond this it is a jolt that the two caught differently, or plain to see in the attitude."""
+_MISCALIBRATION = 0.3
+"""Of a compass, as a share of the rate of turn."""
 _OUTLIER = 0.3
 _LONGEST_STEP_S = 0.8
 
@@ -72,3 +75,40 @@ class GyroAgainstRate(Residual):
         self.doubt = _SKEW * (math.dist((x, y, z), self._gyro.previous or (x, y, z)) + self.phase.may_touch)
         self.doubt += max(math.hypot(*self.values) - _LARGEST_CORRECTION, 0.0)
         return not self._is_outlier(self.values, _OUTLIER)
+
+
+class GyroAgainstField(Residual):
+    """The gyro against the turning of the field, which shows a bias even while the estimator believes it."""
+
+    name, unit = "gyro_field", "rad/s"
+    needs = (Need("mag", 8, 8), Need("gyro", 8, 8))
+    channels = ("gyro.x", "gyro.y", "gyro.z")
+    compared_with = ("mag.x", "mag.y", "mag.z")
+    every_s = 0.25
+
+    def start(self) -> None:
+        self._before: tuple[float, Values, Values] = (-math.inf, (), ())
+
+    def update(self, now: float) -> bool:
+        mag, motion = self.tracks["mag"], self.motion
+        (then, field0, turned0), self._before = self._before, (now, mag.value, motion.felt)
+        dt, strength = now - then, math.hypot(*mag.value)
+        if dt > _LONGEST_STEP_S or motion.broken_at >= then or not (strength and self.phase.is_flying):
+            return False
+        if mag.value == field0:  # a stuck compass is no witness
+            return False
+        x, y, z = [(new + old) / (2 * strength) for new, old in zip(mag.value, field0, strict=True)]
+        dx, dy, dz = [(new - old) / strength for new, old in zip(mag.value, field0, strict=True)]
+        p, q, r = [new - old for new, old in zip(motion.felt, turned0, strict=True)]
+        # Only the part of a turn that is across the field moves it.
+        along = p * x + q * y + r * z
+        rates = (
+            p - along * x + y * dz - z * dy,
+            q - along * y + z * dx - x * dz,
+            r - along * z + x * dy - y * dx,
+        )
+        # A step in the compass lasts one reading, so a limit on each keeps it from adding up to a bias.
+        scale = min(1.0, _OUTLIER * dt / (math.hypot(*rates) or 1.0)) / dt
+        self.values = (rates[0] * scale, rates[1] * scale, rates[2] * scale)
+        self.doubt = _MISCALIBRATION * motion.turning + _OUTLIER * self.phase.nearness
+        return True

@@ -14,8 +14,6 @@ _AIRFLOW = {"hover": 0.6, "transition": 0.6, "wing": 0.1}
 _LEAN_M = {"hover": 8.0, "transition": 8.0, "wing": 2.0}
 """For each radian of lean, which tells of a wind or of braking that the ground speed does not show."""
 _GROUND_EFFECT_M = 4.0
-_ABRUPT_M, _AIRFLOW_RATE = 1.5, 5.0
-"""A step beyond a barometer's noise, and the m/s at which airflow or an unknown climb moves it."""
 _LONGEST_STEP_S = 1.3
 
 
@@ -70,29 +68,4 @@ class Heights(Residual):
             self._slip,
         )
         self.doubt = _GROUND_EFFECT_M * phase.nearness
-        return phase.is_flying
-
-
-class BaroJumps(Residual):
-    """The sum of the steps that the barometer took from one reading to the next. Airflow builds up slower."""
-
-    name, unit = "baro_jumps", "m"
-    needs = (Need("baro", 4, 4),)
-    channels, compared_with = ("baro",), ("gps.altitude", "height")
-    wanders = True
-
-    def start(self) -> None:
-        self._baro, self._jumped = self.tracks["baro"], 0.0
-
-    def update(self, now: float) -> bool:
-        baro, phase = self._baro, self.phase
-        if baro.previous and baro.elapsed < _LONGEST_STEP_S and not phase.nearness:
-            step = (
-                pressure_height(baro.value[0])
-                - pressure_height(baro.previous[0])
-                - phase.climb * baro.elapsed
-            )
-            if abs(step) > _ABRUPT_M + _AIRFLOW_RATE * baro.elapsed:
-                self._jumped += step
-        self.values = (self._jumped,)
         return phase.is_flying

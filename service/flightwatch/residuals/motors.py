@@ -39,7 +39,7 @@ class _OfMotors(Residual):
     def _drives(self) -> list[float]:
         """Empty unless the motors are known and carry the vehicle."""
         outputs, motors = self.tracks["output"].value, self._motors
-        if not self.vehicle.shows_motors or motors is not self.vehicle.motors:
+        if not self.vehicle.shows_motors or motors != self.vehicle.motors:
             self.obstacle = UNKNOWN_MOTORS
             return []
         drives = [outputs[place] for place in motors]

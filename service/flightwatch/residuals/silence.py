@@ -1,11 +1,13 @@
 """How long a sensor has been silent while the other streams kept their pace."""
 
+import math
 from typing import ClassVar
 
 from flightwatch.residuals.residual import Residual
 
 _WITNESSES = ("attitude", "velocity", "output", "accel", "baro")
 _SHORTEST_SILENCE_S = 1.5
+_3D_FIX = 3
 _MISSED_SAMPLES = 12
 _STEADY_FOR_S = 5.0
 _SLOWEST_PERIOD_S = 0.6
@@ -29,18 +31,21 @@ class _Silence(Residual):
         self._patience = dict.fromkeys(self.nouns, 0.0)
         self._steady_s = dict.fromkeys(self.nouns, 0.0)
         self._paces: dict[str, float] = {}
-        self._upset_at = 0.0
+        self._upset_at = -math.inf
 
     def update(self, now: float) -> bool:
         silences = []
         for track in self._sensors:
             name, silence = track.name, now - track.closed_at
-            if silence < 2 * track.period + 0.1 and track.has_moved:
+            if silence < 2 * track.period + 0.1 and (track.has_moved or track.name == "gps_quality"):
                 longest = 3 * track.elapsed if self._steady_s[name] > 1 else 0.0
+                is_working = track.has_moved or track.last[0] >= _3D_FIX
                 self._patience[name] = max(
                     _SHORTEST_SILENCE_S, _MISSED_SAMPLES * track.period, longest, self._patience[name] * 0.998
                 )
-                self._steady_s[name] += self.every_s if track.period < _SLOWEST_PERIOD_S else 0.0
+                self._steady_s[name] += (
+                    self.every_s if is_working and track.period < _SLOWEST_PERIOD_S else 0.0
+                )
                 self._paces, silence = {}, 0.0
             elif self._steady_s[name] < _STEADY_FOR_S:
                 silence = 0.0

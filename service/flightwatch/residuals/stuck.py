@@ -11,6 +11,7 @@ from flightwatch.vehicle.vehicle import WINGED
 
 _AFTERWARD_S = 10.0
 """For how long there are readings once nothing stands still, so that an alert can close."""
+_STIR_HOPS = 10
 _NOISE_SAMPLES = 30
 _COUNTS = 0.75
 _LEAST_CHANCE = 0.01
@@ -32,7 +33,7 @@ class _Stuck(Residual):
         self._track = self.tracks[self.needs[0].stream]
         width = len(self.channels)
         self._runs, self._longest, self._repeats = [0] * width, [0] * width, [0.0] * width
-        self._missed = [0.0] * width
+        self._missed, self._stirred = [0.0] * width, [0.0] * width
         self._seen = 0
         self._was_noisy = [False] * width
         self._is_standing, self._stood_at = False, -math.inf
@@ -73,7 +74,12 @@ class _Stuck(Residual):
                 self._longest[axis] = max(self._longest[axis], run)
             self._runs[axis], self._missed[axis] = 0, 0.0
             return 0.0
-        if 0 < max(self._track.steps) < self._track.count * self.stir**2:  # the other axes hardly move either
+        self._stirred[axis] += (max(self._track.steps) / self._track.count - self._stirred[axis]) / min(
+            run + 1, _STIR_HOPS
+        )
+        if (
+            not is_whole and len(self._runs) > 1 and self._stirred[axis] < self.stir**2
+        ):  # the other axes hardly move either
             if self.values[axis] < self.certain:  # so this is a habit
                 self._runs[axis], self._longest[axis] = run + 1, max(self._longest[axis], run + 1)
             return self.values[axis]

@@ -11,7 +11,7 @@ _SPOOL_DOUBT = 8.0
 """m/s2 for the whole travel of the throttle, while the propeller is catching up."""
 _ROLLING = 3.0
 """m/s2. Wheels, a hand or a catapult."""
-_LOW_THROTTLE = 0.15
+LOW_THROTTLE = 0.15
 _CRUISE = 18.0
 """m/s, of a typical plane. Only the priors depend on it."""
 _SPEED_MEMORY_S = 6.0
@@ -35,7 +35,7 @@ class ThrottleLag:
     @property
     def logarithm(self) -> float:
         """0 at half throttle."""
-        return math.log(2 * max(self.setting, _LOW_THROTTLE))
+        return math.log(2 * max(self.setting, LOW_THROTTLE))
 
 
 class Thrust(Residual):
@@ -69,7 +69,7 @@ class Thrust(Residual):
         self.values = (forward,)
         self.conditions = (setting, setting * setting, load, load * load, pace, pace * pace)
         self.doubt = _SPOOL_DOUBT * lag.behind + _ROLLING * self.phase.nearness + _STALLING * load * load
-        return min(lag.setting, throttle.value[0]) > _LOW_THROTTLE
+        return min(lag.setting, throttle.value[0]) > LOW_THROTTLE
 
 
 class EngineCurrent(Residual):
@@ -91,5 +91,5 @@ class EngineCurrent(Residual):
         lag.follow(now, throttle.value[0])
         self.values = (math.log(max(self.tracks["current"].value[0], 0.0) + _AVIONICS_A),)
         self.conditions = (lag.logarithm,)
-        self.doubt = 2 * lag.behind / max(lag.setting, _LOW_THROTTLE)
-        return lag.setting > _LOW_THROTTLE
+        self.doubt = 2 * lag.behind / max(lag.setting, LOW_THROTTLE)
+        return lag.setting > LOW_THROTTLE

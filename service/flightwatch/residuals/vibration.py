@@ -4,10 +4,12 @@ import math
 from collections.abc import Sequence
 
 from flightwatch.residuals.residual import LOG_RATIO, Need, Residual
-from flightwatch.residuals.thrust import ThrottleLag
+from flightwatch.residuals.thrust import LOW_THROTTLE, ThrottleLag
 
 _QUIET = 0.2
 """m/s2. Below this it is the sensor's own noise."""
+_STOPPING = 3.0
+"""With the throttle closed, a propeller may windmill or stop."""
 _TURNING = 0.25
 """s. A manoeuvre's own accelerations pass for vibration."""
 
@@ -32,6 +34,8 @@ class Vibration(Residual):
         self.values = (math.log(math.hypot(*self.tracks["vibration"].value) + _QUIET),)
         self.conditions = (lag.logarithm,)
         self.doubt = 2 * lag.behind + _TURNING * self.motion.turning + phase.nearness
+        if min(lag.setting, phase.throttle) < LOW_THROTTLE and self.vehicle.regime == "wing":
+            self.doubt += _STOPPING
         return phase.is_flying and not (
             self.tracks["throttle"].value and self.tracks["throttle"].is_overdue(now)
         )

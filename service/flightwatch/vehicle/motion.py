@@ -22,6 +22,8 @@ class Motion:
         self.turned: Vector = (0.0, 0.0, 0.0)
         """The rotation from the attitude before to the newest, in the body's frame."""
         self.rates: Vector = (0.0, 0.0, 0.0)
+        self.felt: Vector = (0.0, 0.0, 0.0)
+        """The integral of the gyro."""
         self.turning = 0.0
         """The size of `rates`."""
         self.reset_rad = 0.0
@@ -37,7 +39,9 @@ class Motion:
         attitude, gyro, accel = self._attitude, self._gyro, self._accel
         feels = now - gyro.closed_at < _LONGEST_CARRY_S
         if gyro.count:
-            self.rates = gyro.value  # type: ignore[assignment]
+            self.rates = p, q, r = gyro.value  # type: ignore[assignment]
+            dt, (x, y, z) = min(gyro.elapsed, _LONGEST_CARRY_S), self.felt
+            self.felt = (x + p * dt, y + q * dt, z + r * dt)
         if attitude.count:
             self._turn(*attitude.value)
             (x, y, z), dt = self.turned, attitude.elapsed
