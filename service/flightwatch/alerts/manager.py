@@ -353,10 +353,16 @@ def _accounts_for(incident: _Incident, symptom: Symptom, now: float) -> bool:
         return (
             incident.fault == symptom.fault and incident.cause is not None and not _is_marked(incident)
         ) or (incident.fault == "descent" and is_same)
+    if incident.cause is None and CATALOGUE[symptom.fault].severity == "info":
+        return False
+    if incident.fault == symptom.fault == "battery" and symptom.channels[:1] != alert.channels[:1]:
+        return age_s < CORRECTABLE_S
     if incident.cause is None or alert.severity == "info":
         return is_same and symptom.signature.certainty != Certainty.OUTCOME
     if symptom.signature.certainty == Certainty.OUTCOME:  # long after, it is news of its own
         return age_s < _AFTERMATH_S
+    if symptom.signature.subsystem == "propulsion" and not is_same and age_s > _AFTERMATH_S:
+        return False  # too grave to put down to an old fault
     return explains(incident.fault, symptom.fault) or (
         age_s < CORRECTABLE_S and explains(symptom.fault, incident.fault)
     )

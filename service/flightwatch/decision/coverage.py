@@ -54,8 +54,7 @@ class CoverageMonitor:
             if (rate := track.rate_hz(now) / _RATE_TOLERANCE) < need.least_hz
             or (
                 not track.has_moved
-                and need.must_move
-                and (is_airborne or (track.name in _SENSORS and not any(track.last)))
+                and ((need.must_move and is_airborne) or (track.name in _SENSORS and not any(track.last)))
             )
             else 1 + (rate >= need.full_hz)
             for need, track in self._needs

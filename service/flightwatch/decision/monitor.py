@@ -178,7 +178,9 @@ class Monitor:
                 jitter = list(map(sub, jitter, lead))
                 self._lead = [before + gain * step for before, step in zip(lead, jitter, strict=True)]
             size = max(rule.by_motor(jitter, {})) if rule.by_motor else rule.measure(jitter)
-            if rule.measure is fall:  # noise goes both ways, and the fault only one
+            if (
+                rule.measure is fall and rule.pace_s > _LESSON_S
+            ):  # noise goes both ways, and the fault only one
                 size = math.sqrt(2) * min(size, 0.0)
         dt *= trust * (self.age_s > rule.pace_s + dt) * (weight if self.age_s > _NOISE_UNKNOWN_S else 1.0)
         self._noise_s = min(self._noise_s + dt * _EARLY_MEMORY, _NOISE_MEMORY_S)

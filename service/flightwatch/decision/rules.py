@@ -74,12 +74,12 @@ RULES: tuple[Rule, ...] = (
     # 3 degrees a second tips an estimator over. Under 1 it learns the bias.
     Rule("gyro", "gyro", GyroAgainstAttitude, 0.07, PROMPT, 0.05, FLIGHT, m.rates_less_yaw, URGENT, covers=ALL),
     Rule("gyro_drift", "gyro", GyroAgainstAttitude, 0.015, SLOW, 0.03, FLIGHT, m.rates_less_yaw),
-    Rule("gyro_correction", "gyro", GyroAgainstRate, 0.005, STEADY, 0.03, FLIGHT),
+    Rule("gyro_correction", "gyro", GyroAgainstRate, 0.005, STEADY, 0.04, FLIGHT, lasting_s=PROMPT),
     Rule("gyro_field", "gyro", GyroAgainstField, 0.09, STEADY, 0.15, FLIGHT),
     Rule("gyro_pair", "imus", GyroPair, 0.06, PROMPT, 0.05, FLIGHT),
     Rule("gyro_pair_drift", "imus", GyroPair, 0.015, SLOW, 0.03, FLIGHT),
     # 1 m/s2 is 6 degrees of tilt.
-    Rule("accel", "accel", AccelAgainstVelocity, 0.7, PROMPT, 1.0, FLIGHT, lasting_s=PROMPT, covers=ALL),
+    Rule("accel", "accel", AccelAgainstVelocity, 0.7, PROMPT, 1.0, FLIGHT, lasting_s=URGENT, covers=ALL),
     Rule("accel_drift", "accel", AccelAgainstVelocity, 0.2, SLOW, 1.0, FLIGHT),
     Rule("accel_pair", "imus", AccelPair, 0.8, PROMPT, 1.5, FLIGHT, lasting_s=PROMPT),
 
@@ -102,7 +102,7 @@ RULES: tuple[Rule, ...] = (
     _relative("satellites", "satellites", gps.Satellites, 0.4, PROMPT, 0.3, DRIFT, m.fall),
     # The margin between cruise and stall. The slopes are the wind, as a share of the cruising speed.
     Rule("airspeed", "airspeed", WindTriangle, 0.17, PROMPT, 0.2, FLIGHT, lasting_s=SLOW, priors=((0, 0.25),) * 2, covers=ALL),
-    Rule("pitot_jump", "airspeed", PitotJump, 0.08, URGENT, 0.0, DRIFT, lasting_s=PROMPT),
+    Rule("pitot_jump", "airspeed", PitotJump, 0.085, URGENT, 0.0, DRIFT, lasting_s=PROMPT),
     # The voltage falls by 3 % in the first seconds of the knee. Full load takes 10 % off, and some more slowly.
     *(_relative(pack.name, "battery", pack, 0.02, STEADY, 0.1, DRIFT / 2, m.fall, STEADY, priors=((-0.1, 0.08), (-0.05, 0.08)),
                 covers=frozenset() if pack.pack else ALL) for pack in PACKS),
@@ -115,7 +115,7 @@ RULES: tuple[Rule, ...] = (
     # Twice what the estimator itself would reject.
     Rule("position_innovation", "gps_rejected", innovation.PositionInnovation, 2.0, STEADY),
 
-    *(Rule(kind.name, fault, kind, kind.certain, measure=m.largest) for kind, fault in (
+    *(Rule(kind.name, fault, kind, stuck.CERTAIN, measure=m.largest) for kind, fault in (
         (stuck.StuckAccel, "imu_stuck"), (stuck.StuckGyro, "imu_stuck"), (stuck.StuckCompass, "compass_stuck"),
         (stuck.StuckBarometer, "baro_stuck"), (stuck.StuckPitot, "airspeed_stuck"))),
     # One spike is worth a note, and four in a few seconds an alarm.

@@ -48,7 +48,7 @@ _TABLE: dict[str, tuple[Subsystem, Certainty, str]] = {
     "engine": ("propulsion", _C.LIKELY, f"{_SURFACES} airspeed vibration"),
     "engine_power": ("propulsion", _C.SPECIFIC, f"{_SURFACES} airspeed vibration"),
     "aileron": ("control", _C.VAGUE, ""),
-    "elevator": ("control", _C.VAGUE, "airspeed"),
+    "elevator": ("control", _C.VAGUE, "airspeed engine"),
     "rudder": ("control", _C.LIKELY, "engine airspeed"),
     "swash": ("control", _C.VAGUE, "lift"),
     "loss_of_control": ("control", _C.OUTCOME, _TUMBLING),

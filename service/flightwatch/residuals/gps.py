@@ -46,7 +46,7 @@ class GpsTrack(Residual):
             math.hypot(north, east) * max(0.0, abs(dt - gps.period) - _STAMP_JITTER * gps.period) / 2
         )
         self.conditions = (self._slip, _VELOCITY_LAG_S * north, _VELOCITY_LAG_S * east)
-        # On a link that loses or delays frames, the stamp that a fix borrows is off by about as much as they are.
+        # A fix borrows its stamp, which on a bad link is off by about as much as the frames are late.
         self._slack_s = max(min(abs(dt - gps.period), 1.0), self._slack_s * (1 - dt / _SLACK_MEMORY_S))
         self.doubt = math.hypot(north, east) * max(_STAMP_JITTER * gps.period, self._slack_s)
         return self.phase.is_flying

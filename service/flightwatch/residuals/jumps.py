@@ -1,18 +1,21 @@
-"""The last step that a sensor took from one reading to the next. The air and the vehicle change more slowly."""
+"""The last step that a sensor took from one reading to the next. Air and vehicle change more slowly."""
 
 import math
 from typing import ClassVar
 
 from flightwatch.residuals.residual import HOVER, IN_THE_AIR, LOG_RATIO, Need, Residual
+from flightwatch.telemetry.streams import GRAVITY
 from flightwatch.vehicle.phase import pressure_height
 from flightwatch.vehicle.vehicle import WINGED
 
-_NOISE_STEPS = 4.0
+_NOISE_STEPS = 5.0
+_FELT_NOISE = 0.03
 _NOISE_MEMORY_S = 5.0
 _FOLLOWED_S = 1.0
-"""What the reading does for this long after a step is part of it, so one that goes straight back is none."""
+"""A step counts only for as much of it as is still there after this long."""
 _LONGEST_STEP_S = 1.0
 _LEAST_PITOT_PA = 20.0
+"""Below this a pitot reads mostly noise."""
 
 
 class _Jump(Residual):
@@ -23,7 +26,8 @@ class _Jump(Residual):
 
     def start(self) -> None:
         self._track = self.tracks[self.needs[0].stream]
-        self._jump, self._usual, self._jumped_at = 0.0, self.least, -math.inf
+        self._jump = self._before = self._step = self._net = 0.0
+        self._usual, self._jumped_at = self.least, -math.inf
 
     def step(self, new: float, old: float, dt: float) -> float:
         raise NotImplementedError
@@ -32,12 +36,17 @@ class _Jump(Residual):
         track, dt = self._track, self._track.elapsed
         if track.previous and dt < _LONGEST_STEP_S and not self.phase.nearness:
             step = self.step(track.value[0], track.previous[0], dt)
-            if now - self._jumped_at < _FOLLOWED_S:
-                self._jump += step
+            since_s = now - self._jumped_at
+            if since_s < _FOLLOWED_S:
+                self._net += step
+                if since_s < 1.5 * dt and self._track.count > 1:  # the mean of a hop may split a step in two
+                    self._step = self._net
+                self._jump = self._before + sorted((0.0, self._step, self._net))[1]
             elif abs(step) > max(self.least + self.fastest * dt, _NOISE_STEPS * self._usual):
-                self._jump, self._jumped_at = step + self._jump * (step * self._jump < 0), now
-            else:
-                self._usual += (abs(step) - self._usual) * dt / _NOISE_MEMORY_S
+                self._before = self._jump * (step * self._jump < 0)  # a step back undoes one
+                self._step, self._net, self._jumped_at = step, step, now
+                self._jump = self._before + step
+            self._usual += (min(abs(step), 2 * self._usual + self.least) - self._usual) * dt / _NOISE_MEMORY_S
         self.values = (self._jump,)
         return self.phase.is_flying
 
@@ -59,5 +68,18 @@ class PitotJump(_Jump):
     channels, compared_with = ("pitot",), ("airspeed", "accel.z")
     airframes, regimes = WINGED, IN_THE_AIR - HOVER
 
+    def start(self) -> None:
+        super().start()
+        self._felt = 0.0
+
     def step(self, new: float, old: float, dt: float) -> float:
-        return math.log(max(new, _LEAST_PITOT_PA) / max(old, _LEAST_PITOT_PA)) / 2
+        if old < 2 * _LEAST_PITOT_PA and new < 2 * _LEAST_PITOT_PA:
+            return 0.0
+        step, accel = (
+            math.log(max(new, _LEAST_PITOT_PA) / max(old, _LEAST_PITOT_PA)) / 2,
+            self.tracks["accel"],
+        )
+        # The wing feels a real gust: the lift changes by twice the share that the airspeed does.
+        felt = math.dist(accel.value, accel.previous) / GRAVITY if accel.previous else 0.0
+        self._felt = max(felt, self._felt * (1 - dt))
+        return math.copysign(max(abs(step) - max(self._felt - _FELT_NOISE, 0.0), 0.0), step)

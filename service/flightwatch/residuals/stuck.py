@@ -1,7 +1,8 @@
 """How unlikely it is that a working sensor has stood still for so long."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import pairwise
 from statistics import median
 from typing import ClassVar
@@ -9,16 +10,41 @@ from typing import ClassVar
 from flightwatch.residuals.residual import HOVER, IN_THE_AIR, Need, Residual
 from flightwatch.vehicle.vehicle import WINGED
 
+CERTAIN = 21.0
+"""nats. A working sensor does this less than once in a billion hops."""
 _AFTERWARD_S = 10.0
 """For how long there are readings once nothing stands still, so that an alert can close."""
-_STIR_HOPS = 10
+_LEAST_CHANCE = 0.01
+"""Of one axis repeating by luck."""
 _NOISE_SAMPLES = 30
 _COUNTS = 0.75
-_LEAST_CHANCE = 0.01
+_STIR_HOPS = 10
+
+
+@dataclass
+class _Habit:
+    """How often a reading repeats. Some sensors are held between updates, or coarse."""
+
+    run: int = 0
+    longest: int = 0
+    repeats: int = 0
+    was_noisy: bool = False
+    surprise: float = 0.0
+
+    def move(self) -> None:
+        if self.surprise < CERTAIN:
+            self.repeats, self.longest = self.repeats + self.run, max(self.longest, self.run)
+        self.run, self.surprise = 0, 0.0
+
+    def stand(self, seen: int, least_chance: float) -> None:
+        self.run += 1
+        chance = min((self.repeats + 1) / (seen - self.run + 1) + least_chance, 1.0)
+        surprise = min(-math.log(chance) * self.run, CERTAIN * self.run / (3 * self.longest + 2))
+        self.surprise = surprise * (self.run > 1 and self.was_noisy)
 
 
 class _Stuck(Residual):
-    """In nats, for each channel. A sensor that has stood from the start shows no habit.
+    """In nats, for each channel. A sensor that has stood from the start, or has no noise, shows no habit.
 
     It is then judged by the motion that it should have felt: `due` is the most that it can miss.
     """
@@ -27,17 +53,13 @@ class _Stuck(Residual):
     noun: ClassVar[str]
     due: ClassVar[float]
     stir: ClassVar[float] = 0.0
-    """A step of one axis that the others should feel too: a few times the resolution."""
+    """A step that is well clear of the resolution."""
 
     def start(self) -> None:
         self._track = self.tracks[self.needs[0].stream]
-        width = len(self.channels)
-        self._runs, self._longest, self._repeats = [0] * width, [0] * width, [0.0] * width
-        self._missed, self._stirred = [0.0] * width, [0.0] * width
-        self._seen = 0
-        self._was_noisy = [False] * width
-        self._is_standing, self._stood_at = False, -math.inf
-        self.values = (0.0,) * width
+        self._whole, self._axes = _Habit(), [_Habit() for _ in self.channels]
+        self._seen, self._stood_at = 0, -math.inf
+        self._missed = self._stirred = 0.0
 
     def motion_step(self) -> float:
         """How far the sensor should have moved since the hop before."""
@@ -50,67 +72,58 @@ class _Stuck(Residual):
             self._stood_at = now
         elif now - self._stood_at > _AFTERWARD_S:
             return False
-        if self._is_standing or 0.0 in track.steps:
-            self._is_standing = 0.0 in track.steps
-            is_whole = not any(track.steps) and len(track.steps) > 1
-            self.values = tuple([self._surprise(axis, is_whole) for axis in range(len(track.steps))])
-            is_constant = not track.has_moved and self._seen > 1
-            self.obstacle = f"the {self.noun}'s reading does not change" if is_constant else ""
-        return self.phase.is_flying and any(track.last)  # one that is not fitted reads 0
+        if not (self.phase.is_flying and any(track.last)):  # one that is not fitted reads 0
+            return False
+        is_constant = not track.has_moved and self._seen > 1
+        self.obstacle = f"the {self.noun}'s reading does not change" if is_constant else ""
+        clear = 1 - self.phase.nearness
+        whole = self._judge_whole(clear)
+        self.values = tuple([max(whole, clear * self._judge_axis(axis)) for axis in range(len(self._axes))])
+        return True
 
     def part(self, channel: str) -> str:
         return self.noun
 
-    def blame(self, deviation: Sequence[float]) -> tuple[str, ...]:
-        return tuple(
-            sorted(super().blame(deviation), key=lambda name: -self._runs[self.channels.index(name)])
-        )
-
-    def _surprise(self, axis: int, is_whole: bool) -> float:
-        run = self._runs[axis]
-        if self._track.steps[axis] or not self.phase.is_flying:
-            if run and self.values[axis] < self.certain:
-                self._repeats[axis] += run
-                self._longest[axis] = max(self._longest[axis], run)
-            self._runs[axis], self._missed[axis] = 0, 0.0
+    def _judge_whole(self, clear: float) -> float:
+        whole = self._whole
+        if any(self._track.steps):
+            whole.move()
+            self._missed = 0.0
             return 0.0
-        self._stirred[axis] += (max(self._track.steps) / self._track.count - self._stirred[axis]) / min(
-            run + 1, _STIR_HOPS
-        )
-        if (
-            not is_whole and len(self._runs) > 1 and self._stirred[axis] < self.stir**2
-        ):  # the other axes hardly move either
-            if self.values[axis] < self.certain:  # so this is a habit
-                self._runs[axis], self._longest[axis] = run + 1, max(self._longest[axis], run + 1)
-            return self.values[axis]
-        self._runs[axis] = run = run + 1
-        if run == 2:
-            self._was_noisy[axis] = self._is_noisy(axis)
-        self._missed[axis] += self.motion_step()
-        seen = self._seen - run
-        chance = min((self._repeats[axis] + 1) / (seen + 1) + _LEAST_CHANCE * (not is_whole), 1.0)
-        by_habit = min(-math.log(chance) * run, self.certain * run / (3 * self._longest[axis] + 2))
-        by_motion = self.certain * min(self._missed[axis] / self.due, run / (3 * self._longest[axis] + 10))
-        is_blind = is_whole or len(self._runs) == 1  # one axis alone may lie along the turn
+        if whole.run == 1:
+            whole.was_noisy = any(self._is_noisy(axis, max) for axis in range(len(self._axes)))
+        whole.stand(self._seen, 0.0)
+        self._missed += self.motion_step()
         return max(
-            by_habit * (1 - self.phase.nearness) * (run > 1 and self._was_noisy[axis]), by_motion * is_blind
+            clear * whole.surprise,
+            CERTAIN * min(self._missed / self.due, whole.run / (3 * whole.longest + 10)),
         )
 
-    def _is_noisy(self, axis: int) -> bool:
+    def _judge_axis(self, axis: int) -> float:
+        """One axis that stands alone is believed only if it was clear of its resolution, like the rest."""
+        track, habit = self._track, self._axes[axis]
+        if track.steps[axis]:
+            habit.move()
+        elif any(track.steps):
+            if habit.run == 1:
+                habit.was_noisy = self._is_noisy(axis, median)
+            self._stirred += (max(track.steps) / track.count - self._stirred) / min(habit.run + 1, _STIR_HOPS)
+            if self._stirred < self.stir**2 and habit.surprise < CERTAIN:
+                habit.longest = max(habit.longest, habit.run + 1)
+            habit.stand(self._seen, _LEAST_CHANCE)
+        return habit.surprise
+
+    def _is_noisy(self, axis: int, size_of: Callable[[list[float]], float]) -> bool:
         """Noise goes to and fro by more than a count. A reading that only follows motion may rest."""
         recent = self._track.recent
-        samples = [
-            recent[-age][axis]
-            for age in range(1, min(len(recent), 2 * self._track.count + _NOISE_SAMPLES) + 1)
-        ]
+        count = min(len(recent), 2 * self._track.count + _NOISE_SAMPLES)
+        samples = [recent[-age][axis] for age in range(1, count + 1)]
         steps = [later - earlier for later, earlier in pairwise(samples) if later != earlier]
         reversals = sum(first * second < 0 for first, second in pairwise(steps))
-        # One axis that stands alone is believed only if it was well clear of its resolution.
-        size = (median if any(self._track.steps) else max)([0.0, *map(abs, steps)])
-        return reversals > max(2, len(steps) / 4) and size > _COUNTS * self.stir
-
-    certain: ClassVar[float] = 21.0
-    """A working sensor does this less than once in a billion hops."""
+        return (
+            reversals > max(2, len(steps) / 4)
+            and size_of([abs(step) for step in steps]) > _COUNTS * self.stir
+        )
 
 
 class StuckAccel(_Stuck):
