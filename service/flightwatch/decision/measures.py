@@ -59,12 +59,25 @@ def lone_excess(deviation: Sequence[float], weak: Mapping[int, float]) -> list[f
     sizes = [0.0] * count
     sizes[sound.index(ranked[-1])] = ranked[-1] - ranked[-2] - min(spread, _LARGEST_MOMENT)
     for motor in weak:
-        sizes[motor] = deviation[motor] - median([*sound[:motor], *sound[motor + 1 :]])
+        # Yaw may lower it below most, but not below its partner.
+        others = [*sound[:motor], *sound[motor + 1 :]]
+        sizes[motor] = max(
+            deviation[motor] - median(others), min(deviation[motor] - min(others), weak[motor])
+        )
     return sizes
 
 
 _LARGEST_MOMENT = 0.25
 """As a share of the mean drive. A motor that has stopped drags the one opposite down further than this."""
+
+
+def own_excess(deviation: Sequence[float], motor: int, so_far: float | None, dt: float) -> float:
+    """A weak motor's excess over the rest. It is measured while they are level, since yaw adds to it."""
+    others = [*deviation[:motor], *deviation[motor + 1 :]]
+    excess = deviation[motor] - median(others)
+    if so_far is None:
+        return excess
+    return so_far + (excess - so_far) * dt / (1 + dt) * (max(others) - min(others) < excess / 3)
 
 
 def motor_unrest(deviation: Sequence[float]) -> float:

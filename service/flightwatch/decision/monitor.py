@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from operator import sub
 
-from flightwatch.decision.measures import fall
+from flightwatch.decision.measures import fall, own_excess
 from flightwatch.decision.references import Level, Regression
 from flightwatch.decision.rule import Rule
 from flightwatch.decision.symptom import STIRRING, Symptom
@@ -139,11 +139,7 @@ class Monitor:
         raised = [place for place, symptom in enumerate(self.symptoms) if symptom.is_raised]
         was_raised, self.is_raised = self.is_raised, bool(raised)
         if rule.by_motor:  # a weak motor's own excess is known, so that a second one can show beside it
-            known = {motor: self._weak.get(motor, 0.0) for motor in raised}
-            for motor in raised:
-                others = {other: size for other, size in known.items() if other != motor}
-                known[motor] = max(known[motor], rule.by_motor(deviation, others)[motor])
-            self._weak = known
+            self._weak = {motor: own_excess(deviation, motor, self._weak.get(motor), dt) for motor in raised}
         if any(symptom.is_stale for symptom in self.symptoms) or (
             was_raised and not self.is_raised and self._is_short
         ):

@@ -40,8 +40,8 @@ _of_shares = partial(
 RULES: tuple[Rule, ...] = (
     # name, fault, residual, tolerance, pace, spread, memory. A residual's first rule is its fastest.
     # 5 % more drive is about 10 % less thrust. Healthy quadcopters stay under 7 % without any history.
-    _of_shares("motor_shares", "motor", motors.MotorShares, 0.05, URGENT, 0.15, FLIGHT, lasting_s=PROMPT, covers=ALL),
-    _of_shares("motor_wear", "motor", motors.MotorShares, 0.024, STEADY, 0.12, FLIGHT, lasting_s=STEADY),
+    _of_shares("motor_shares", "motor", motors.MotorShares, 0.06, URGENT, 0.15, FLIGHT, lasting_s=URGENT, covers=ALL),
+    _of_shares("motor_wear", "motor", motors.MotorShares, 0.024, STEADY, 0.09, FLIGHT, lasting_s=STEADY),
     Rule("motor_at_limit", "motor", motors.MotorAtLimit, 0.17, PROMPT, by_motor=m.each_rise),
     # ESCs of one kind agree within a few per cent on speed, and far less well on current.
     Rule("esc_speed", "motor_esc", motors.EscSpeed, 0.07, URGENT, 0.15, FLIGHT, lasting_s=PROMPT, by_motor=m.each_fall),

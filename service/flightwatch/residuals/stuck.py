@@ -18,6 +18,8 @@ _LEAST_CHANCE = 0.01
 """Of one axis repeating by luck."""
 _NOISE_SAMPLES = 30
 _COUNTS = 0.75
+_QUIETER = 4.0
+"""With the rest this much quieter than when it stopped, it is the engine that has stopped."""
 _STIR_HOPS = 10
 
 
@@ -59,7 +61,7 @@ class _Stuck(Residual):
         self._track = self.tracks[self.needs[0].stream]
         self._whole, self._axes = _Habit(), [_Habit() for _ in self.channels]
         self._seen, self._stood_at = 0, -math.inf
-        self._missed = self._stirred = 0.0
+        self._missed = self._stirred = self._noise = 0.0
 
     def motion_step(self) -> float:
         """How far the sensor should have moved since the hop before."""
@@ -107,8 +109,9 @@ class _Stuck(Residual):
         elif any(track.steps):
             if habit.run == 1:
                 habit.was_noisy = self._is_noisy(axis, median)
+                self._noise = self._stirred
             self._stirred += (max(track.steps) / track.count - self._stirred) / min(habit.run + 1, _STIR_HOPS)
-            if self._stirred < self.stir**2 and habit.surprise < CERTAIN:
+            if self._stirred < max(self.stir**2, self._noise / _QUIETER) and habit.surprise < CERTAIN:
                 habit.longest = max(habit.longest, habit.run + 1)
             habit.stand(self._seen, _LEAST_CHANCE)
         return habit.surprise

@@ -28,7 +28,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 @click.option("--settings", is_flag=True, help="Also try other sensitivities, and each witness muted.")
 @click.option("--jobs", type=click.IntRange(1), default=1, show_default=True)
 def main(data: Path, folds: Path | None, sets: tuple[str, ...], settings: bool, jobs: int) -> None:
-    """Score the flights under --data. Those in its folder `fresh` go to the shipped bundle, which never saw them."""
+    """Score the flights under --data. The shipped bundle judges those in its folder `fresh`."""
     names = sets or [name for name in (*SETS, FRESH) if (data / name).is_dir()]
     try:
         with ProcessPoolExecutor(jobs) as pool, progress("Replaying flights") as report:

@@ -43,7 +43,7 @@ def remarks(trials: Sequence[Trial]) -> Iterator[str]:
     if noticed := [trial for trial in sitl if trial.label.autopilot_delay_s is not None]:
         ours = statistics.median(_delay_s(trial.flown) for trial in noticed)
         theirs = statistics.median(trial.label.autopilot_delay_s or 0.0 for trial in noticed)
-        yield f"sitl, the {len(noticed)} faults that the autopilot notices: {ours:.2f} s, against its {theirs:.2f} s"
+        yield f"sitl, the {len(noticed)} that the autopilot notices: {ours:.2f} s, against its {theirs:.2f} s"
     found = [trial for trial in sitl if GAP in trial.scores]
     yield _count(
         f"sitl, found again with {GAP_S:g} s cut at the onset",
