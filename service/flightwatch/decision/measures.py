@@ -57,7 +57,10 @@ def lone_excess(deviation: Sequence[float], weak: Mapping[int, float]) -> list[f
     ranked = sorted(sound)
     spread = ranked[-2] - ranked[0] if count <= 4 else ranked[-2] - ranked[1] if count <= 6 else 0.0
     sizes = [0.0] * count
-    sizes[sound.index(ranked[-1])] = ranked[-1] - ranked[-2] - min(spread, _LARGEST_MOMENT)
+    # A known excess is only good to about a quarter.
+    sizes[sound.index(ranked[-1])] = (
+        ranked[-1] - ranked[-2] - min(spread, _LARGEST_MOMENT) - sum(weak.values()) / 4
+    )
     for motor in weak:
         # Yaw may lower it below most, but not below its partner.
         others = [*sound[:motor], *sound[motor + 1 :]]
@@ -77,7 +80,7 @@ def own_excess(deviation: Sequence[float], motor: int, so_far: float | None, dt:
     excess = deviation[motor] - median(others)
     if so_far is None:
         return excess
-    return so_far + (excess - so_far) * dt / (1 + dt) * (max(others) - min(others) < excess / 3)
+    return so_far + (excess - so_far) * dt / (1 + dt) * (max(others) - min(others) < excess / 6)
 
 
 def motor_unrest(deviation: Sequence[float]) -> float:

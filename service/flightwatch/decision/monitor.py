@@ -43,6 +43,7 @@ class Monitor:
             Symptom(rule.name, rule.fault, residual.name)
             for _ in range(max(1, len(residual.channels)) if rule.by_motor else 1)
         ]
+        self.subsystem = self.symptoms[0].signature.subsystem
         self.score = self.size = self.peak = 0.0
         """The worst of its symptoms' scores, the deviation behind it, and the highest score of late."""
         self._restart()

@@ -1,7 +1,7 @@
 """Runs the residuals and the autoencoder over a flight, and says which symptoms stir."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from itertools import combinations
 
 from flightwatch.config import Config
@@ -11,7 +11,6 @@ from flightwatch.decision.lane import Lane
 from flightwatch.decision.monitor import Monitor
 from flightwatch.decision.rule import Rule
 from flightwatch.decision.rules import RULES
-from flightwatch.decision.signatures import SIGNATURES
 from flightwatch.decision.symptom import STIRRING, Symptom
 from flightwatch.decision.window import WindowEvidence
 from flightwatch.inference.bundle import Bundle
@@ -48,6 +47,7 @@ class Watcher:
         self._saved = saved
         self._lanes: dict[str, Lane] = {}
         self._active: list[Lane] = []
+        self._monitors: list[Monitor] = []
         self._surveyed: object = None
         self.window.start()
 
@@ -77,8 +77,9 @@ class Watcher:
                 if situation in rule.residual.regimes and (rule.fault != "engine" or situation == "wing"):
                     by_residual.setdefault(rule.residual, []).append(rule)
             self._active = [self._lane(rules, situation) for rules in by_residual.values()]
-            for monitor in self._monitors():
-                subsystem = SIGNATURES[monitor.rule.fault].subsystem
+            self._monitors = [monitor for lane in self._active for monitor in lane.monitors]
+            for monitor in self._monitors:
+                subsystem = monitor.subsystem
                 gain = self._config.sensitivity.get(subsystem, 1.0) / self._thresholds.get(
                     monitor.rule.name, 1.0
                 )
@@ -111,12 +112,12 @@ class Watcher:
     def scores(self, *, peaks: bool = False) -> dict[Subsystem, float]:
         """Of each subsystem that is watched: now or, with `peaks`, the highest since that was last asked."""
         scores = {name: 0.0 for name, watch in self.coverage.watches.items() if watch.is_on}
-        for monitor in self._monitors():
-            score, symptom = max(monitor.peak, monitor.score) if peaks else monitor.score, monitor.symptoms[0]
-            subsystem = symptom.signature.subsystem
+        for monitor in self._monitors:
+            score, subsystem = monitor.score, monitor.subsystem
             if peaks:
-                monitor.peak = 0.0
-            if score > scores.get(subsystem, score) and not any(map(self._is_muted, monitor.symptoms)):
+                score, monitor.peak = monitor.peak if monitor.peak > score else score, 0.0
+            is_higher = score > scores.get(subsystem, score)
+            if is_higher and not (self._config.muted and any(map(self._is_muted, monitor.symptoms))):
                 scores[subsystem] = score
         for symptom in self.window.symptoms:
             if symptom.score > scores.get(symptom.signature.subsystem, symptom.score) and not self._is_muted(
@@ -129,16 +130,13 @@ class Watcher:
         """Each rule that stirred since the peaks were last asked for, and its peak at a threshold of 1."""
         return [
             (each.rule.name, each.peak / each.gain)
-            for each in self._monitors()
+            for each in self._monitors
             if each.peak >= STIRRING * each.gain
         ]
 
     def has_judged(self, rule: str) -> bool:
         """Whether a rule has had a reading since the last take-off or landing."""
-        return any(monitor.rule.name == rule and monitor.level for monitor in self._monitors())
-
-    def _monitors(self) -> Iterator[Monitor]:
-        return (monitor for lane in self._active for monitor in lane.monitors)
+        return any(monitor.rule.name == rule and monitor.level for monitor in self._monitors)
 
     def _lane(self, rules: list[Rule], situation: str) -> Lane:
         kind = rules[0].residual

@@ -55,10 +55,11 @@ class Ring:
 
     def put(self, rows: slice, values: Sequence[float]) -> None:
         """Sets neighbouring channels of the coming column: all of `rows`, or the first few."""
-        if rows.stop - rows.start != len(values):
-            rows = slice(rows.start, rows.start + len(values))
+        width = len(values)
+        if rows.stop - rows.start != width:
+            rows = slice(rows.start, rows.start + width)
         self.row[rows] = values
-        self.row_fresh[rows] = _FRESH[len(values)]
+        self.row_fresh[rows] = _FRESH[width]
 
     def advance(self) -> None:
         self._waiting_values += self._pack(*self.row)

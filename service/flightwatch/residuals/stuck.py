@@ -13,7 +13,7 @@ from flightwatch.vehicle.vehicle import WINGED
 CERTAIN = 21.0
 """nats. A working sensor does this less than once in a billion hops."""
 _AFTERWARD_S = 10.0
-"""For how long there are readings once nothing stands still, so that an alert can close."""
+"""For how long there are readings after a surprise, so that an alert can close."""
 _LEAST_CHANCE = 0.01
 """Of one axis repeating by luck."""
 _NOISE_SAMPLES = 30
@@ -60,7 +60,7 @@ class _Stuck(Residual):
     def start(self) -> None:
         self._track = self.tracks[self.needs[0].stream]
         self._whole, self._axes = _Habit(), [_Habit() for _ in self.channels]
-        self._seen, self._stood_at = 0, -math.inf
+        self._seen, self._is_standing, self._surprised_at = 0, False, -math.inf
         self._missed = self._stirred = self._noise = 0.0
 
     def motion_step(self) -> float:
@@ -70,9 +70,8 @@ class _Stuck(Residual):
     def update(self, now: float) -> bool:
         track = self._track
         self._seen += 1
-        if 0.0 in track.steps:
-            self._stood_at = now
-        elif now - self._stood_at > _AFTERWARD_S:
+        was_standing, self._is_standing = self._is_standing, 0.0 in track.steps
+        if not (was_standing or self._is_standing or now - self._surprised_at < _AFTERWARD_S):
             return False
         if not (self.phase.is_flying and any(track.last)):  # one that is not fitted reads 0
             return False
@@ -81,6 +80,8 @@ class _Stuck(Residual):
         clear = 1 - self.phase.nearness
         whole = self._judge_whole(clear)
         self.values = tuple([max(whole, clear * self._judge_axis(axis)) for axis in range(len(self._axes))])
+        if max(self.values) > CERTAIN / 4:
+            self._surprised_at = now
         return True
 
     def part(self, channel: str) -> str:
