@@ -40,6 +40,7 @@ class CoverageMonitor:
             need for rule in rules for need in rule.residual.needs if need.stream not in muted
         )
         self._needs = [(need, vehicle.tracks[need.stream]) for need in needs]
+        self._clear_at = 0.0
         self._fed: object = None
         self._reviewed: object = None
         self._grades: dict[Need, int] = {}
@@ -76,6 +77,10 @@ class CoverageMonitor:
         troubles: dict[Subsystem, str] = {}
         if vehicle.motors and not vehicle.shows_motors and vehicle.regime == "hover":
             troubles["propulsion"] = UNKNOWN_MOTORS
+        if not (vehicle.phase.is_flying and vehicle.phase.may_touch and vehicle.regime == "hover"):
+            self._clear_at = now
+        elif now - self._clear_at > _LAPSED_S:
+            troubles.setdefault("propulsion", "it is so low that a leg may be on the ground")
         for lane in lanes:
             first = lane.monitors[0]
             if lane.residual.obstacle:
@@ -91,7 +96,7 @@ class CoverageMonitor:
         state = (self._fed, vehicle.regime, vehicle.phase.airborne, troubles, custom)
         if state != self._reviewed:
             self._reviewed = state
-            watches = {
+            watches: dict[Subsystem, Watch] = {
                 name: _custom_watch(custom) if name == "custom" else self._watch(name, troubles.get(name, ""))
                 for name in SUBSYSTEMS
                 if name != "link"

@@ -16,7 +16,7 @@ def _of_yaw(deviation: Sequence[float]) -> float:
 
 
 def _of_one_motor(deviation: Sequence[float]) -> float:
-    return max(m.lone_excess(deviation, ()))
+    return max(m.lone_excess(deviation, {}))
 
 
 # fmt: off

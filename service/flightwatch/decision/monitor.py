@@ -3,9 +3,9 @@
 import math
 from collections import deque
 from collections.abc import Sequence
-from operator import sub
 
-from flightwatch.decision.measures import fall, own_excess
+from flightwatch.decision.measures import own_excess
+from flightwatch.decision.noise import Noise
 from flightwatch.decision.references import Level, Regression
 from flightwatch.decision.rule import Rule
 from flightwatch.decision.symptom import STIRRING, Symptom
@@ -16,14 +16,11 @@ _LESSON_S, _SHORT_LESSON_S = 0.95, 0.45
 _LEAST_READINGS = 1.5
 """However slow the stream, the average spans this many readings: one alone is a snapshot."""
 _CALM = 0.35
-_NOISE_MARGIN = 6.0
-"""Times the deviation's own jitter, which for white noise is 0.7 of its standard deviation."""
-_NOISE_MEMORY_S = 40.0
-_EARLY_MEMORY = 0.4
-"""As a share of the flight so far, since its first seconds are the roughest."""
+"""Under this share of its limit, readings may be judged in batches."""
 _NOISE_UNKNOWN_S = 10.0
 """Until then a high score may be only noise, so that is learnt whatever the score."""
 _SUSPICIOUS = 0.7
+"""From this share of its limit, a reference all but stands still."""
 _LEARNING_UNDER_SUSPICION = 0.1
 """Enough that a reference which is merely out of date catches up."""
 _RETURNED = 0.3
@@ -56,12 +53,10 @@ class Monitor:
         self.headroom = 0.0
         """A reading this near the level cannot raise an alarm within half a second."""
         self._reference: Level | Regression | None = None
-        self._limit = self.rule.tolerance
+        self._noise = Noise(self.rule)
         self._weak: dict[int, float] = {}
         self._lessons: deque[tuple[float, list[float], float]] = deque()
-        self._trend: Sequence[float] = ()
-        self._lead: Sequence[float] = ()
-        self._unlearnt_s = self._noise_s = self._jitter = self._largest = self._excess = 0.0
+        self._unlearnt_s = self._largest = self._excess = 0.0
 
     def step(self, now: float, dt: float, reading: Sequence[float], doubt: float, count: int) -> bool:
         """Takes the mean of `count` readings over `dt` seconds. Returns whether any symptom stirs."""
@@ -80,7 +75,7 @@ class Monitor:
             deviation, unknown = self._reference.compare(self.level)
         sizes = rule.by_motor(deviation, self._weak) if rule.by_motor else [rule.measure(deviation)]
         self.size = max(sizes)
-        limit = (math.hypot(self._limit, unknown) + self.doubt) / self.gain
+        limit = (math.hypot(self._noise.limit, unknown) + self.doubt) / self.gain
         if age_s < 3 * pace_s:  # a short look is little evidence
             limit /= 1 - math.exp(-age_s / pace_s)
         was_stirring, self._excess = self.score >= STIRRING, self.size / limit
@@ -119,7 +114,7 @@ class Monitor:
         rule, residual = self.rule, self._residual
         self._largest = max(self._largest, self.size) if self.is_raised else 0.0
         # Doubt lowers the score, but it is no evidence of health.
-        sound = max(STIRRING * self._limit / self.gain, _RETURNED * self._largest * self._is_short)
+        sound = max(STIRRING * self._noise.limit / self.gain, _RETURNED * self._largest * self._is_short)
         for place, (symptom, size) in enumerate(zip(self.symptoms, sizes, strict=True)):
             symptom.follow(
                 now,
@@ -156,34 +151,16 @@ class Monitor:
         rule, dt, lessons, self._unlearnt_s = self.rule, self._unlearnt_s, self._lessons, 0.0
         is_suspect = self._excess > (1.0 if self._is_short else _SUSPICIOUS)
         weight = 0.0 if self.is_raised else _LEARNING_UNDER_SUSPICION if is_suspect else 1.0
-        trust = 1 / (1 + (self.doubt / self._limit) ** 2)
+        trust = 1 / (1 + (self.doubt / self._noise.limit) ** 2)
         wait_s = 0.0 if self._is_short else min(2 * rule.pace_s, self.age_s / 4)
         while lessons and self.age_s - lessons[0][0] > wait_s:
             _, level, span_s = lessons.popleft()
             if weight:
-                self._reference.learn(level, span_s * weight, self._limit)
+                self._reference.learn(level, span_s * weight, self._noise.limit)
         if weight:
             lessons.append((self.age_s, self.level, dt * (1.0 if self._is_short else trust)))
-        if rule.unrest is not None:
-            size, weight = rule.unrest(deviation), float(not self.is_raised)
-        else:  # about a trend, so that a slow fault does not pass for noise
-            trend, gain = self._trend or deviation, dt / (dt + max(rule.pace_s, dt))
-            jitter = list(map(sub, deviation, trend))
-            self._trend = [before + gain * step for before, step in zip(trend, jitter, strict=True)]
-            if rule.pace_s > _LESSON_S:  # a ramp keeps a steady lead over its trend
-                lead = self._lead or [0.0] * len(jitter)
-                jitter = list(map(sub, jitter, lead))
-                self._lead = [before + gain * step for before, step in zip(lead, jitter, strict=True)]
-            size = max(rule.by_motor(jitter, {})) if rule.by_motor else rule.measure(jitter)
-            if (
-                rule.measure is fall and rule.pace_s > _LESSON_S
-            ):  # noise goes both ways, and the fault only one
-                size = math.sqrt(2) * min(size, 0.0)
-        dt *= trust * (self.age_s > rule.pace_s + dt) * (weight if self.age_s > _NOISE_UNKNOWN_S else 1.0)
-        self._noise_s = min(self._noise_s + dt * _EARLY_MEMORY, _NOISE_MEMORY_S)
-        self._jitter += (
-            (min(max(size * size - unknown * unknown / 16, 0.0), self._limit**2 / 4) - self._jitter)
-            * dt
-            / (self._noise_s + 1)
-        )
-        self._limit = max(rule.tolerance, _NOISE_MARGIN * math.sqrt(self._jitter))
+        if self.age_s < _NOISE_UNKNOWN_S:
+            weight = float(self.age_s > rule.pace_s + dt)
+        elif rule.unrest is not None:  # no fault moves that
+            weight = float(not self.is_raised)
+        self._noise.learn(deviation, unknown, dt, weight * trust)

@@ -95,5 +95,7 @@ class Regression:
     def load(self, state: list[float], size: int) -> None:
         count = self._weights.size
         if len(state) == count + self._covariance.size:
-            self._weights.flat, self._covariance.flat, self._is_placed = state[:count], state[count:], True
+            self._weights = np.reshape(state[:count], self._weights.shape)
+            self._covariance = np.reshape(state[count:], self._covariance.shape)
+            self._is_placed = True
             self._learnt_s = self._rule.follow_s

@@ -42,6 +42,7 @@ RULES: tuple[Rule, ...] = (
     # 5 % more drive is about 10 % less thrust. Healthy quadcopters stay under 7 % without any history.
     _of_shares("motor_shares", "motor", motors.MotorShares, 0.06, URGENT, 0.15, FLIGHT, lasting_s=URGENT, covers=ALL),
     _of_shares("motor_wear", "motor", motors.MotorShares, 0.024, STEADY, 0.09, FLIGHT, lasting_s=STEADY),
+    # A lead that no manoeuvre holds for long.
     Rule("motor_at_limit", "motor", motors.MotorAtLimit, 0.17, PROMPT, by_motor=m.each_rise),
     # ESCs of one kind agree within a few per cent on speed, and far less well on current.
     Rule("esc_speed", "motor_esc", motors.EscSpeed, 0.07, URGENT, 0.15, FLIGHT, lasting_s=PROMPT, by_motor=m.each_fall),
@@ -55,7 +56,7 @@ RULES: tuple[Rule, ...] = (
          priors=((5, 4), (0, 5), (0.5, 2), (0, 2), (-3, 8), (0, 8))),
     # A sixth of the current, which goes with about the square of the throttle.
     _relative("engine_current", "engine_power", EngineCurrent, 0.18, PROMPT, 2.0, FLIGHT, m.fall, priors=((2, 0.7),)),
-    # Twice the vibration, or under half of it. It goes with about the throttle.
+    # Three quarters more vibration, or under half of it. It goes with about the throttle.
     _relative("vibration", "vibration", Vibration, 0.55, PROMPT, 1.5, FLIGHT, m.rise, SLOW, priors=((1, 0.7),), covers=ALL),
     _relative("engine_quiet", "engine", Vibration, 0.9, URGENT, 1.5, FLIGHT, m.fall, priors=((1, 0.7),)),
 
@@ -64,14 +65,14 @@ RULES: tuple[Rule, ...] = (
     # 10 degrees from anything asked for lately. A trim error is learnt.
     Rule("roll_tracking", "aileron", attitude.RollTracking, 0.17, PROMPT, 0.2, FLIGHT, covers=ALL),
     Rule("pitch_tracking", "elevator", attitude.PitchTracking, 0.12, PROMPT, 0.2, FLIGHT, lasting_s=PROMPT),
-    # 7 degrees a second too slow. Autopilots ask for the error to be gone in about a second.
+    # 2 degrees a second too slow, on average. Autopilots ask for the error to be gone in about a second.
     Rule("roll_response", "aileron", attitude.RollResponse, 0.03, 2 * SLOW, 0.2, FLIGHT, m.fall, priors=((1.2, 0.6),)),
     Rule("swash_roll", "swash", attitude.SwashRollTracking, 0.12, PROMPT, 0.1, FLIGHT),
     Rule("swash_pitch", "swash", attitude.SwashPitchTracking, 0.12, PROMPT, 0.1, FLIGHT),
     # The force of about 10 degrees of sideslip.
     Rule("side_force", "rudder", SideForce, 1.0, PROMPT, 2.0, DRIFT, lasting_s=PROMPT, priors=((0, 3), (0, 2), (0, 6))),
 
-    # 3 degrees a second tips an estimator over. Under 1 it learns the bias.
+    # 4 degrees a second tips an estimator over. A gyro's bias wanders by a third of a degree in a flight.
     Rule("gyro", "gyro", GyroAgainstAttitude, 0.07, PROMPT, 0.05, FLIGHT, m.rates_less_yaw, URGENT, covers=ALL),
     Rule("gyro_drift", "gyro", GyroAgainstAttitude, 0.015, SLOW, 0.03, FLIGHT, m.rates_less_yaw),
     Rule("gyro_correction", "gyro", GyroAgainstRate, 0.005, STEADY, 0.04, FLIGHT, lasting_s=PROMPT),
@@ -83,13 +84,13 @@ RULES: tuple[Rule, ...] = (
     Rule("accel_drift", "accel", AccelAgainstVelocity, 0.2, SLOW, 1.0, FLIGHT),
     Rule("accel_pair", "imus", AccelPair, 0.8, PROMPT, 1.5, FLIGHT, lasting_s=PROMPT),
 
-    # 6 uT turns the heading by about 15 degrees. A poor calibration leaves offsets of as much.
+    # 5 uT turns the heading by about 12 degrees. The slopes are the offsets that a poor calibration leaves.
     _relative("field_step", "compass", field.FieldInWorld, 5 * _UT, URGENT, 10 * _UT, STEP, lasting_s=STEADY, covers=ALL),
     _relative("field_strength", "compass_strength", field.FieldStrength, 2 * _UT, PROMPT, 30 * _UT, FLIGHT,
               lasting_s=SLOW, priors=((0, 8 * _UT),) * 4),
     Rule("field_beyond_earth", "compass_strength", field.FieldBeyondEarth, 20 * _UT, STEADY),
 
-    # Airflow moves a barometer by a metre or so, and a GPS's height wanders by ten.
+    # Airflow moves a barometer by a few metres for a few seconds, and a GPS's height wanders by ten.
     _relative("baro_step", "barometer", Heights, 2.0, URGENT, 3.0, STEP, m.barometer_odd, PASSING, covers=ALL),
     Rule("baro_jump", "barometer", BaroJump, 3.5, PROMPT, 0.0, DRIFT, lasting_s=PROMPT),
     _relative("baro_drift", "baro_drift", Heights, 3.6, STEADY, 4.0, DRIFT, m.barometer_odd, SLOW),
@@ -100,10 +101,10 @@ RULES: tuple[Rule, ...] = (
     _relative("gps_velocity", "gps_motion", gps.GpsVelocity, 8.0, PROMPT, 6.0, STEP),
     # Four in ten gone.
     _relative("satellites", "satellites", gps.Satellites, 0.4, PROMPT, 0.3, DRIFT, m.fall),
-    # The margin between cruise and stall. The slopes are the wind, as a share of the cruising speed.
+    # The margin between cruise and stall, or half of it at a stroke. The slopes are the wind, as a share of the cruising speed.
     Rule("airspeed", "airspeed", WindTriangle, 0.17, PROMPT, 0.2, FLIGHT, lasting_s=SLOW, priors=((0, 0.25),) * 2, covers=ALL),
     Rule("pitot_jump", "airspeed", PitotJump, 0.085, URGENT, 0.0, DRIFT, lasting_s=PROMPT),
-    # The voltage falls by 3 % in the first seconds of the knee. Full load takes 10 % off, and some more slowly.
+    # The voltage falls by 2 % in the first seconds of the knee. Full load takes 10 % off, and some more slowly.
     *(_relative(pack.name, "battery", pack, 0.02, STEADY, 0.1, DRIFT / 2, m.fall, STEADY, priors=((-0.1, 0.08), (-0.05, 0.08)),
                 covers=frozenset() if pack.pack else ALL) for pack in PACKS),
 

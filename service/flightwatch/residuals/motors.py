@@ -96,8 +96,14 @@ class MotorAtLimit(_OfMotors):
 class _OfEscs(_OfMotors):
     unit = LOG_RATIO
 
+    def start(self) -> None:
+        super().start()
+        self._taken: Values = ()
+        self._change = 0.0
+        self._heard = [False] * len(self._motors)
+
     def _readings(self, stream: str) -> list[float]:
-        """ESCs are numbered as the outputs are, or else as the motors are."""
+        """Empty unless the ESCs that report are those on the motors' outputs."""
         values, motors = self.tracks[stream].value, self._motors
         if len(values) > motors[-1] and (
             motors[0] == 0 or any(values[place] for place in motors[len(motors) // 2 :])
@@ -120,12 +126,6 @@ class _OfEscs(_OfMotors):
         self._taken = taken
         self.doubt = curve * abs(asked) + exponent * (2 * max(-asked, 0.0) + _SPOOLING * self._change)
         return True
-
-    def start(self) -> None:
-        super().start()
-        self._taken: Values = ()
-        self._change = 0.0
-        self._heard = [False] * len(self._motors)
 
 
 class EscSpeed(_OfEscs):
