@@ -170,6 +170,18 @@ def test_a_carried_alarm_hides_no_other_fault_of_its_subsystem():
     assert any("ibration" in alert.message and alert.action != INSPECT for alert in bench.alerts)
 
 
+def test_a_passing_note_does_not_close_a_carried_alarm():
+    bench = Bench().run(3, gyro=2).land().run(0.2, imu_spike=2).run(CLOSING_S + 1)
+    assert bench.alerts[0].ended_s is None
+
+
+def test_a_second_battery_that_runs_out_is_told():
+    bench = Bench().run(20, battery=2)
+    bench.symptoms["second"] = second = Symptom("battery2", "battery")
+    second.part, second.channels = "battery 2", ("voltage2",)
+    assert any("Battery 2" in alert.message for alert in bench.run(1, battery=2, second=2).alerts)
+
+
 def test_a_repair_closes_only_its_own_alarm():
     bench = Bench().run(3, motor1=2, compass=2).land()
     motor = next(alert for alert in bench.alerts if alert.subsystem == "propulsion")

@@ -15,6 +15,7 @@ CASES = {  # each alarm's subsystem, first channel or stream, the time by which 
     "ended-too-soon/motor_from_40s.tlog": [("propulsion", "output.1", 42, OPEN)],
     "low-band/level_with_take_off.tlog": [("propulsion", "output.1", 124.5, OPEN)],
     "just-after-take-off/motor.tlog": [("propulsion", "output.1", 22, OPEN)],
+    "second-fault/vib60_then_elevator93.tlog": [("airframe", "vibration", 67, OPEN), ("control", "attitude.pitch", 98, OPEN)],
     "second-fault/motor3_then_motor2.tlog": [("propulsion", "output.3", 70, OPEN), ("propulsion", "output.2", 83, OPEN)],
     "second-fault/gyro_then_motor3.tlog": [
         ("propulsion", "output.3", 31, CLOSED), ("imu", "gyro", 68, CLOSED), ("propulsion", "output.3", 71, CLOSED),
@@ -56,3 +57,10 @@ def test_most_faults_of_a_sample_are_named_soon(data, folder, every):
     figures = summarize(scores)
     assert figures.named >= 0.6 * figures.faults > 0 and figures.median_delay_s <= 3
     assert figures.false_alarms <= 1
+
+
+def test_a_real_engine_failure_is_named_in_a_bag_as_in_a_tlog(data):
+    flight, onset_s = "2018-07-18-15-53-31_1", 116.27
+    for path in (data / f"alfa/blind/{flight}.tlog", next((data / "alfa/bags").glob(f"*{flight}*.bag"))):
+        first = alarms(path)[0]
+        assert first.subsystem == "propulsion" and onset_s - 0.5 <= first.raised_s < onset_s + 6

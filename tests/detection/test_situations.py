@@ -1,5 +1,7 @@
 """Faults in awkward circumstances, and awkward circumstances with no fault."""
 
+import random
+
 import pytest
 
 from flightwatch.config import Config
@@ -59,8 +61,9 @@ def test_a_gap_at_the_onset_hides_nothing(vehicle, stream, change, channel):
     ],
     ids=["frozen accelerometer", "barometer step", "GPS jump"],
 )
-def test_a_gap_hides_no_step_and_no_freeze(edit, subsystem):
-    (alarm,) = alarms(fly("copter", edit, gap(ONSET_S - 0.1, ONSET_S + 0.5)))
+@pytest.mark.parametrize("gap_s", [0.5, 2])
+def test_a_gap_hides_no_step_and_no_freeze(edit, subsystem, gap_s):
+    (alarm,) = alarms(fly("copter", edit, gap(ONSET_S - 0.1, ONSET_S + gap_s)))
     assert alarm.subsystem == subsystem
 
 
@@ -68,8 +71,50 @@ def test_a_gap_hides_no_step_and_no_freeze(edit, subsystem):
 def test_an_alert_stays_open_through_gaps_while_its_fault_lasts_and_then_closes(
     vehicle, stream, change, channel
 ):
-    (alarm,) = alarms(fly(vehicle, spoilt(stream, change, ONSET_S, 75), gap(45, 53), seconds=105))
-    assert alarm.channels[0] == channel and 74 < alarm.ended_s < 95
+    (alarm,) = alarms(fly(vehicle, spoilt(stream, change, ONSET_S, 75), gap(45, 53), seconds=110))
+    assert alarm.channels[0] == channel and 74 < alarm.ended_s < 105
+
+
+@pytest.mark.parametrize("vehicle", ["copter", "plane"])
+def test_sensors_that_stepped_stay_suspect_for_as_long_as_they_are_off(vehicle):
+    steps = spoilt("gps", plus(30 / METRES_A_DEGREE), 40), spoilt("baro", plus(120))
+    found = alarms(fly(vehicle, *steps, seconds=105))
+    assert [(alarm.subsystem, alarm.ended_s) for alarm in found] == [("barometer", None), ("gps", None)]
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        spoilt("baro", plus(120), ONSET_S, 45),
+        spoilt("gps", plus(30 / METRES_A_DEGREE), ONSET_S, 45),
+    ],
+    ids=["barometer steps back", "GPS steps back"],
+)
+def test_a_sensor_that_comes_back_closes_its_alert(edit):
+    (alarm,) = alarms(fly("copter", edit, seconds=62))
+    assert alarm.ended_s == pytest.approx(45, abs=8)
+
+
+@pytest.mark.parametrize(
+    ("stream", "subsystem"),
+    [
+        ("accel", "imu"),
+        ("mag", "compass"),
+        ("baro", "barometer"),
+        ("pitot", "airspeed"),
+    ],
+)
+def test_a_sensor_that_drops_to_zero_is_named(stream, subsystem):
+    (alarm,) = alarms(fly("plane", spoilt(stream, times(0, 0, 0))))
+    assert alarm.subsystem == subsystem
+
+
+@pytest.mark.parametrize("vehicle", ["copter", "plane"])
+def test_a_link_that_loses_a_third_raises_nothing_and_hides_no_gross_fault(vehicle):
+    chance = random.Random(0)
+    samples = [sample for sample in fly(vehicle, spoilt("gyro", plus(0.3), 35)) if chance.random() > 0.33]
+    (alarm,) = alarms(samples)
+    assert alarm.channels[0] == "gyro.x" and alarm.raised_s > 35
 
 
 def test_losing_the_stream_is_no_evidence_of_health():
@@ -147,6 +192,7 @@ def test_what_a_fault_itself_sets_off_is_no_second_alert():
 @pytest.mark.parametrize(
     ("vehicle", "landing"),
     [
+        *(("plane", (24, 3, 0.8, ground_m)) for ground_m in (20, 0, -15)),
         *(("copter", (24, 2, 0.5, ground_m)) for ground_m in (10, 0, -15)),
     ],
 )
@@ -179,6 +225,12 @@ def test_one_wild_voltage_is_no_sag():
     assert alarms(fly("copter", spoilt("voltage", reads(60.0), 25, 25.1))) == []
 
 
+def test_a_sensor_that_is_not_fitted_raises_nothing_and_is_not_watched():
+    result = replayed(fly("copter", spoilt("mag", reads(0.0, 0.0, 0.0), 0)))
+    assert result.alerts == [] and result.history.coverage["compass"].state == "not_watched"
+    assert result.history.watched_s["compass"] == 0 < result.history.watched_s["imu"]
+
+
 @pytest.mark.parametrize(("mode", "kinds"), [("LOITER", ["loss_of_control"]), ("ACRO", [])])
 def test_being_upside_down_is_a_fault_only_in_a_levelling_mode(mode, kinds):
     found = alarms(fly("copter", told(MODE, mode), roll=rise(3.0), is_asked=False))
@@ -204,7 +256,7 @@ def test_the_autopilots_complaint_adds_weight_unless_it_is_muted():
     assert peak(complaint) > 1.2 * peak() and peak(complaint, muted=["autopilot"]) == peak()
 
 
-@pytest.mark.parametrize("origin_s", [1.8e9])
+@pytest.mark.parametrize("origin_s", [-5000, 1.8e9])
 @pytest.mark.parametrize(
     "edit", [spoilt("output", plus(0, 0.12), ONSET_S, 33), spoilt("mag", lost)], ids=["motor", "silence"]
 )

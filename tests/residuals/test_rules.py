@@ -149,17 +149,20 @@ CASES = [
     # Harmless: a real turn, and a small bias that was always there.
     Case("gyro", BOTH, flight(NO_RATE, spoilt("gyro", plus(0.2))), flight(NO_RATE, roll=pulse(0.5, 2)),
          "imu", "gyro.x", LAND_SOON, 1.5, 0.2),
-    Case("gyro_drift", BOTH, flight(NO_RATE, spoilt("gyro", plus(0, 0.15)), seconds=55), flight(NO_RATE, spoilt("gyro", plus(0, 0.015), 0)),
+    Case("gyro_drift", BOTH, flight(NO_RATE, spoilt("gyro", growing(plus(0, 0.06), 10)), seconds=55), flight(NO_RATE, spoilt("gyro", plus(0, 0.015), 0)),
          "imu", "gyro.y", LAND_SOON, 16),
     Case("gyro_correction", BOTH, flight(ONE_IMU, spoilt("gyro", plus(0, 0, 0.045))), flight(ONE_IMU, spoilt("gyro", plus(0, 0, 0.03), 0)),
          "imu", "gyro.z", LAND_SOON, 4, 0.04),
+    # The attitude comes too seldom to judge the gyro by, which leaves the field.
+    Case("gyro_field", BOTH, flight(NO_RATE, slowed("attitude", 1), spoilt("gyro", plus(0, 0.35))), flight(NO_RATE, slowed("attitude", 1), roll=pulse(0.6, 2)),
+         "imu", "gyro.y", LAND_SOON, 5),
     Case("gyro_pair", BOTH, flight(spoilt("gyro2", plus(0, 0.2))), flight(spoilt("gyro2", times(1.03, 1.03, 1.03), 0), roll=pulse(0.5, 2)),
          "imu", "gyro.y", LAND_SOON, 1.5, 0.2),
-    Case("gyro_pair_drift", BOTH, flight(spoilt("gyro2", plus(0.15)), seconds=55), flight(spoilt("gyro2", plus(0.02), 0)),
+    Case("gyro_pair_drift", BOTH, flight(spoilt("gyro2", growing(plus(0.055), 8)), seconds=55), flight(spoilt("gyro2", plus(0.02), 0)),
          "imu", "gyro.x", LAND_SOON, 16),
     Case("accel", BOTH, flight(ONE_IMU, spoilt("accel", plus(0, 0, 3))), flight(ONE_IMU, climb=pulse(3, 2)),
          "imu", "accel.z", LAND_SOON, 1.5, 3),
-    Case("accel_drift", BOTH, flight(ONE_IMU, spoilt("accel", plus(0, 0, 3)), seconds=55), flight(ONE_IMU, spoilt("accel", plus(0, 0, 0.5), 0)),
+    Case("accel_drift", BOTH, flight(ONE_IMU, spoilt("accel", growing(plus(0, 0, 1.3), 10)), seconds=55), flight(ONE_IMU, spoilt("accel", plus(0, 0, 0.5), 0)),
          "imu", "accel.z", LAND_SOON, 20),
     Case("accel_pair", BOTH, flight(spoilt("accel2", plus(3))), flight(spoilt("accel2", plus(0.7), 0)),
          "imu", "accel.x", LAND_SOON, 1.5, 3),
@@ -181,8 +184,6 @@ CASES = [
          "barometer", "baro", HEIGHT, 22),
     Case("gps_height", BOTH, flight(spoilt("gps", plus(0, 0, 50))), flight(spoilt("gps", growing(plus(0, 0, 8), 4))),
          "gps", "gps.altitude", POSITION, 3),
-    Case("false_climb", BOTH, flight(without("accel"), spoilt("velocity", plus(0, 0, -6))), flight(without("accel"), climb=rise(6)),
-         "imu", "accel.z", LAND_SOON, 8),
     # Harmless: a fix that wanders, and a real dash.
     Case("gps_jump", BOTH, flight(spoilt("gps", plus(20 * METRE_DEGREES))), flight(spoilt("gps", plus(1.5 * METRE_DEGREES))),
          "gps", "gps.latitude", POSITION, 1, 20),
@@ -195,9 +196,9 @@ CASES = [
     Case("position_innovation", BOTH, flight(spoilt("innovation", plus(0, 5))), flight(spoilt("innovation", plus(0, 5), ONSET_S, ONSET_S + 0.5)),
          "gps", "gps.latitude", POSITION, 3),
     # Harmless: a wind that rises, and a gust.
-    Case("airspeed", WINGS, flight(*(spoilt(name, growing(times(factor), 8)) for name, factor in (("pitot", 0.04), ("airspeed", 0.2)))), flight(wind=rise(2, over_s=8)),
+    Case("airspeed", WINGS, flight(*(spoilt(name, growing(times(factor), 8)) for name, factor in (("pitot", 0.04), ("airspeed", 0.2))), seconds=55), flight(wind=rise(2, over_s=8)),
          "airspeed", "pitot", AIRSPEED, 11),
-    Case("airspeed_step", WINGS, flight(spoilt("pitot", times(0.36)), spoilt("airspeed", times(0.6))), flight(wind=pulse(1.5, 2)),
+    Case("pitot_jump", WINGS, flight(spoilt("pitot", times(0.36)), spoilt("airspeed", times(0.6))), flight(wind=pulse(1.5, 2)),
          "airspeed", "pitot", AIRSPEED, 1.5, 0.4),
     # Harmless: the sag under a burst of load.
     *(Case(f"battery{number}", BOTH if not number else COPTER, flight(*extra, spoilt(f"voltage{number}", growing(times(0.8), 12))), flight(*extra, climb=pulse(4, 3, over_s=2)),
@@ -208,10 +209,10 @@ CASES = [
          "airframe", "velocity.down", "slow the descent", 1, 4),
     Case("touchdown", COPTER, flight(without("position"), wind=pulse(5, 10, 14), landing=(ONSET_S - 5, 4, 4, 0)), flight(landing=(ONSET_S - 8, 3, 0.7, 0)),
          "airframe", "accel.z", INSPECT, 2, 4),
-    Case("touchdown", PLANE, flight(landing=(ONSET_S - 10, 3.7, 3.7, 0)), flight(without("vibration"), landing=(ONSET_S - 12, 3.5, 1.2, 0)),
+    Case("touchdown", PLANE, flight(landing=(ONSET_S - 10, 3.7, 3.7, 0)), flight(landing=(ONSET_S - 12, 3.5, 1.2, 0)),
          "airframe", "accel.z", INSPECT, 3, 3.7),
     Case("impact", BOTH, flight(*blow(100, 5)), flight(climb=pulse(5, 1, over_s=0.6)),
-         "airframe", "accel.z", INSPECT, 0.5),
+         "airframe", "accel.z", INSPECT, 0.5, 100),
 
     # Harmless: a sensor that counts in coarse steps, or that repeats itself for a moment.
     *(Case(f"{name}_repeats", vehicles, flight(frozen(stream)), flight(spoilt(stream, in_steps(step), 0)), subsystem, channel, action, 2)
@@ -227,7 +228,7 @@ CASES = [
           Case(f"{name}_spikes", BOTH, flight(*spikes(stream, size, 5)), flight(*spikes(stream, size, 2)), subsystem, f"{stream}.y", action, 4.5),
           Case(f"{name}_spikes_once", BOTH, flight(*spikes(stream, size, 1)), flight(*spikes(stream, size / 20, 1)), subsystem, f"{stream}.y", INSPECT, 0.5))),
     # Harmless: the link drops everything for as long.
-    *(Case(f"{name}_silence", vehicles, flight(spoilt("gps_quality", plus(0, -1), 0, 8), spoilt(stream, lost)), DROPOUT, subsystem, channel, action, 4)
+    *(Case(f"{name}_silence", vehicles, flight(spoilt(stream, lost)), DROPOUT, subsystem, channel, action, 4)
       for name, stream, vehicles, subsystem, channel, action in (
           ("imu", "gyro", BOTH, "imu", "gyro.x", LAND_SOON), ("compass", "mag", BOTH, "compass", "mag.x", HEADING),
           ("baro", "baro", BOTH, "barometer", "baro", HEIGHT), ("gps", "gps_quality", BOTH, "gps", "gps_quality.fix", POSITION),

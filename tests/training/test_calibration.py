@@ -25,21 +25,26 @@ def test_only_healthy_time_and_sound_subsystems_count():
 
 
 def test_thresholds_go_up_and_down_and_plain_rules_get_none():
-    thresholds = fit_thresholds([{"gyro": 1.2, "accel": 50, "impact": 2}, {"gyro": 0.6}], 3600)
-    assert thresholds["gyro"] == pytest.approx(1.2 * MARGIN) and thresholds["accel"] == HIGHEST
+    thresholds = fit_thresholds([{"gyro": 1.2, "impact": 1.2}, {"gyro": 0.6}], 3600)
+    assert thresholds["gyro"] == pytest.approx(1.2 * MARGIN)
     assert thresholds["vibration"] == LOWEST < 1
     assert "impact" not in thresholds and thresholds.keys() < {rule.name for rule in RULES}
 
 
-@given(st.lists(st.floats(0.5, HIGHEST / MARGIN), max_size=12), st.integers(0, 4))
+@given(st.lists(st.floats(0.5, HIGHEST / MARGIN - 1e-6), max_size=12), st.integers(0, 4))
 def test_no_more_healthy_flights_alarm_than_the_budget_allows(peaks, budget):
     threshold = fit_thresholds([{"gyro": peak} for peak in peaks], budget * SECONDS_AN_ALARM + 1)["gyro"]
     assert sum(peak >= threshold for peak in peaks) <= budget
 
 
 def test_a_long_record_passes_over_its_worst_flight():
-    flights = [{"gyro": 1.5}, {"gyro": 1.0}]
+    flights = [{"gyro": 1.25}, {"gyro": 1.0}]
     assert fit_thresholds(flights, SECONDS_AN_ALARM)["gyro"] < fit_thresholds(flights, 3600)["gyro"]
+
+
+def test_an_outlier_raises_no_threshold_and_uses_up_the_budget_of_every_rule():
+    thresholds = fit_thresholds([{"accel": 50}, {"gyro": 1.2}], SECONDS_AN_ALARM)
+    assert thresholds["accel"] == LOWEST and thresholds["gyro"] > 1.2
 
 
 def test_fitted_thresholds_silence_the_flight_that_they_were_fitted_on_but_not_a_larger_fault():

@@ -59,3 +59,8 @@ def test_a_motor_is_named_by_its_role_and_the_config_outranks_the_source():
     samples = roles(0.0, (4, 3, 2, 1)) + fly("copter", WEAK)
     stated = Config(facts=tuple(sample[1:] for sample in roles(0.0, (2, 1, 3, 4))))
     assert [alarms(samples, config)[0].message[:7] for config in (None, stated)] == ["Motor 4", "Motor 2"]
+
+
+def test_roles_that_arrive_in_flight_leave_the_motors_watched():
+    samples = sorted(fly("copter", WEAK) + roles(20.0, (1, 2, 3, 4)), key=lambda sample: sample[0])
+    assert [alarm.message[:7] for alarm in alarms(samples)] == ["Motor 1"]
