@@ -206,6 +206,10 @@ class AlertManager:
         if is_same and entry.kind == UNCLASSIFIED and incident.cause is not None and not is_promoted:
             # The first rule to see a sensor go wrong knows best which; later ones see what follows from it.
             may_rename = incident.cause.signature.certainty == Certainty.UNEXPLAINED
+        if is_recent and (incident.fault, symptom.fault) == ("compass_strength", "compass"):
+            may_rename = False
+            changes["channels"] = symptom.channels  # a strength says little of which axis it is
+            evidence = self._reviewer.review(symptom, now).evidence
         if incident.cause is None:  # it is back
             incident.cause = symptom
         elif may_rename and (is_promoted or _outranks(symptom, incident.cause)):

@@ -35,6 +35,7 @@ _of_shares = partial(
     unrest=m.motor_unrest,
     priors=((0, 0.015), (0, 0.015), (0, 0.4), (0, 0.4), (0, 0.5)),
 )
+_THRUST_SLOPES = ((5, 4), (0, 5), (0.5, 2), (0, 2), (-3, 8), (0, 8))
 
 # fmt: off
 RULES: tuple[Rule, ...] = (
@@ -52,8 +53,7 @@ RULES: tuple[Rule, ...] = (
     # A sink that breaks a landing gear.
     Rule("lift", "lift", SinkAtFullThrottle, 1.5, PROMPT, covers=frozenset({"helicopter"})),
     # About half of what a plane needs to cruise. The slopes are for throttle, load and airspeed, and their squares.
-    Rule("thrust", "engine", Thrust, 0.6, URGENT, 4.0, DRIFT, m.fall, covers=ALL,
-         priors=((5, 4), (0, 5), (0.5, 2), (0, 2), (-3, 8), (0, 8))),
+    Rule("thrust", "engine", Thrust, 0.6, URGENT, 4.0, DRIFT, m.fall, priors=_THRUST_SLOPES, covers=ALL),
     # A sixth of the current, which goes with about the square of the throttle.
     _relative("engine_current", "engine_power", EngineCurrent, 0.18, PROMPT, 2.0, FLIGHT, m.fall, priors=((2, 0.7),)),
     # Three quarters more vibration, or under half of it. It goes with about the throttle.

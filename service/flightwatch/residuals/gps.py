@@ -33,7 +33,7 @@ class GpsTrack(Residual):
             return False
         (latitude, longitude, _), (north, east) = gps.value, self._velocity.value
         before, self._before = self._before, (gps.closed_at, latitude, longitude, north, east)
-        if not before or (dt := gps.closed_at - before[0]) > _LONGEST_STEP_S:
+        if not before or (dt := gps.closed_at - before[0]) > 2 * _LONGEST_STEP_S:
             return False
         _, latitude0, longitude0, north0, east0 = before
         moved_east = math.remainder(longitude - longitude0, 360) * math.cos(math.radians(latitude))
@@ -41,6 +41,7 @@ class GpsTrack(Residual):
             self.values[0] + (latitude - latitude0) * _METRES_A_DEGREE - (north + north0) / 2 * dt,
             self.values[1] + moved_east * _METRES_A_DEGREE - (east + east0) / 2 * dt,
         )
+        self._slip += dt * dt * (dt > _LONGEST_STEP_S)  # it may have gone anywhere that it can accelerate to
         self._slip += math.hypot(north - north0, east - east0) * dt / 4
         self._slip += (
             math.hypot(north, east) * max(0.0, abs(dt - gps.period) - _STAMP_JITTER * gps.period) / 2

@@ -13,6 +13,7 @@ _FELT_NOISE = 0.03
 _NOISE_MEMORY_S = 5.0
 _FOLLOWED_S = 1.0
 """A step counts only for as much of it as is still there after this long."""
+_FADING_S = 5.0
 _LONGEST_STEP_S = 1.0
 _LEAST_PITOT_PA = 20.0
 """Below this a pitot reads mostly noise."""
@@ -55,6 +56,21 @@ class BaroJump(_Jump):
     name, unit, least, fastest = "baro_jump", "m", 1.2, 4.0
     needs = (Need("baro", 4, 4),)
     channels, compared_with = ("baro",), ("gps.altitude", "height")
+
+    def start(self) -> None:
+        super().start()
+        self._over_gps: float | None = None
+
+    def update(self, now: float) -> bool:
+        """Such an error may fade. Only the GPS can tell, since the climb rate follows the barometer."""
+        has_reading, gps = super().update(now), self.tracks["gps"]
+        if self._track.previous and not gps.is_overdue(now):
+            if self._jumped_at == now and not self._before:
+                self._over_gps = pressure_height(self._track.previous[0]) - gps.value[2]
+            elif self._over_gps is not None and now - self._jumped_at > _FADING_S:
+                left = pressure_height(self._track.value[0]) - gps.value[2] - self._over_gps
+                self.values = (sorted((0.0, self._jump, left))[1],)
+        return has_reading
 
     def step(self, new: float, old: float, dt: float) -> float:
         return pressure_height(new) - pressure_height(old) - self.phase.climb * dt
