@@ -10,6 +10,8 @@ _SCALE_ERROR = 0.06
 _SKEW_S = 0.03
 """How far the stamps of the accelerometer and the attitude may be apart, besides half a sample."""
 _JOLT = 0.15
+_SNAPSHOTS_S, _BEAT_S = 0.125, 15.0
+"""Samples further apart are snapshots of the vibration, whose beat with them may take this long."""
 _OUTLIER = 5.0
 _LONGEST_STEP_S = 0.8
 
@@ -24,7 +26,7 @@ class AccelAgainstVelocity(Residual):
     def start(self) -> None:
         self._velocity, self._accel = self.tracks["velocity"], self.tracks["accel"]
         self._gap = (0.0, 0.0, 0.0)
-        self._then = -math.inf
+        self._then, self._shake = -math.inf, 0.0
 
     def update(self, now: float) -> bool:
         motion, accel, time = self.motion, self._accel, self._velocity.closed_at
@@ -43,6 +45,8 @@ class AccelAgainstVelocity(Residual):
         self.values = motion.to_body((north - north0) / dt, (east - east0) / dt, (down - down0) / dt)
         swing = motion.turning * (_SKEW_S + accel.period / 2)
         self.doubt = GRAVITY * swing + (_SCALE_ERROR + accel.period) * math.hypot(a_north, a_east, a_down)
-        # Few samples alias the vibration, and a jolt falls between two velocities.
-        self.doubt += max(_JOLT, 2 * accel.period) * math.dist(accel.value, accel.previous or accel.value)
+        # A jolt falls between two velocities. Few samples alias the vibration, at times to a steady offset.
+        change = math.dist(accel.value, accel.previous or accel.value)
+        self._shake = max(change, self._shake * (1 - dt / _BEAT_S)) if accel.period > _SNAPSHOTS_S else change
+        self.doubt += max(_JOLT, 2 * accel.period) * self._shake
         return not self._is_outlier(self.values, _OUTLIER)

@@ -46,7 +46,8 @@ class GpsTrack(Residual):
         self._slip += (
             math.hypot(north, east) * max(0.0, abs(dt - gps.period) - _STAMP_JITTER * gps.period) / 2
         )
-        self.conditions = (self._slip, _VELOCITY_LAG_S * north, _VELOCITY_LAG_S * east)
+        lag_s = max(_VELOCITY_LAG_S, 2 * gps.period)  # a receiver smooths its velocity over a few fixes
+        self.conditions = (self._slip, lag_s * north, lag_s * east)
         # A fix borrows its stamp, which on a bad link is off by about as much as the frames are late.
         self._slack_s = max(min(abs(dt - gps.period), 1.0), self._slack_s * (1 - dt / _SLACK_MEMORY_S))
         self.doubt = math.hypot(north, east) * max(_STAMP_JITTER * gps.period, self._slack_s)
