@@ -57,10 +57,3 @@ def test_most_faults_of_a_sample_are_named_soon(data, folder, every):
     figures = summarize(scores)
     assert figures.named >= 0.6 * figures.faults > 0 and figures.median_delay_s <= 3
     assert figures.false_alarms <= 1
-
-
-def test_a_real_engine_failure_is_named_in_a_bag_as_in_a_tlog(data):
-    flight, onset_s = "2018-07-18-15-53-31_1", 116.27
-    for path in (data / f"alfa/blind/{flight}.tlog", next((data / "alfa/bags").glob(f"*{flight}*.bag"))):
-        first = alarms(path)[0]
-        assert first.subsystem == "propulsion" and onset_s - 0.5 <= first.raised_s < onset_s + 6

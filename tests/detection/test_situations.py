@@ -61,7 +61,7 @@ def test_a_gap_at_the_onset_hides_nothing(vehicle, stream, change, channel):
     ],
     ids=["frozen accelerometer", "barometer step", "GPS jump"],
 )
-@pytest.mark.parametrize("gap_s", [0.5, 2])
+@pytest.mark.parametrize("gap_s", [0.5, 3])
 def test_a_gap_hides_no_step_and_no_freeze(edit, subsystem, gap_s):
     (alarm,) = alarms(fly("copter", edit, gap(ONSET_S - 0.1, ONSET_S + gap_s)))
     assert alarm.subsystem == subsystem
@@ -87,8 +87,9 @@ def test_sensors_that_stepped_stay_suspect_for_as_long_as_they_are_off(vehicle):
     [
         spoilt("baro", plus(120), ONSET_S, 45),
         spoilt("gps", plus(30 / METRES_A_DEGREE), ONSET_S, 45),
+        spoilt("baro", lambda values, seconds: (values[0] + 8 * (15 - seconds),), ONSET_S, 45),
     ],
-    ids=["barometer steps back", "GPS steps back"],
+    ids=["barometer steps back", "GPS steps back", "barometer fades back"],
 )
 def test_a_sensor_that_comes_back_closes_its_alert(edit):
     (alarm,) = alarms(fly("copter", edit, seconds=62))
@@ -213,6 +214,11 @@ def test_a_healthy_flight_is_silent_over_a_slow_radio(vehicle, rate_hz):
     names = {name for _, name, values in fly(vehicle) if isinstance(values[0], float)}
     result = replayed(fly(vehicle, *(slowed(name, rate_hz) for name in sorted(names))))
     assert result.alerts == [] and result.history.airborne_s > 30
+
+
+@pytest.mark.parametrize("vehicle", ["copter", "plane"])
+def test_a_compass_offset_is_put_down_to_its_own_axis(vehicle):
+    assert blamed(fly(vehicle, spoilt("mag", plus(0, 25e-6)), seconds=110)) == ["mag.y"]
 
 
 def test_a_second_battery_is_named():
