@@ -10,6 +10,7 @@ _STAMP_JITTER = 0.4
 _VELOCITY_LAG_S = 0.3
 _TILT_ERROR = 0.1
 """As a share of the acceleration, for errors in heading and tilt."""
+_LEAP_M = 5.0
 _SLACK_MEMORY_S = 10.0
 _LONGEST_STEP_S = 2.5
 
@@ -25,6 +26,7 @@ class GpsTrack(Residual):
         self._gps, self._velocity = self.tracks["gps"], self.tracks["gps_velocity"]
         self._before: tuple[float, ...] = ()
         self._slip = self._slack_s = 0.0
+        self._is_waiting = False
         self.values = (0.0, 0.0)
 
     def update(self, now: float) -> bool:
@@ -37,10 +39,11 @@ class GpsTrack(Residual):
             return False
         _, latitude0, longitude0, north0, east0 = before
         moved_east = math.remainder(longitude - longitude0, 360) * math.cos(math.radians(latitude))
-        self.values = (
-            self.values[0] + (latitude - latitude0) * _METRES_A_DEGREE - (north + north0) / 2 * dt,
-            self.values[1] + moved_east * _METRES_A_DEGREE - (east + east0) / 2 * dt,
-        )
+        off_north = (latitude - latitude0) * _METRES_A_DEGREE - (north + north0) / 2 * dt
+        off_east = moved_east * _METRES_A_DEGREE - (east + east0) / 2 * dt
+        self.values = (self.values[0] + off_north, self.values[1] + off_east)
+        # A fix with a wrong stamp is undone by the next, so a leap waits for that.
+        self._is_waiting = not self._is_waiting and math.hypot(off_north, off_east) > _LEAP_M
         self._slip += dt * dt * (dt > _LONGEST_STEP_S)  # it may have gone anywhere that it can accelerate to
         self._slip += math.hypot(north - north0, east - east0) * dt / 4
         self._slip += (
@@ -51,7 +54,7 @@ class GpsTrack(Residual):
         # A fix borrows its stamp, which on a bad link is off by about as much as the frames are late.
         self._slack_s = max(min(abs(dt - gps.period), 1.0), self._slack_s * (1 - dt / _SLACK_MEMORY_S))
         self.doubt = math.hypot(north, east) * max(_STAMP_JITTER * gps.period, self._slack_s)
-        return self.phase.is_flying
+        return self.phase.is_flying and not self._is_waiting
 
 
 class GpsVelocity(Residual):

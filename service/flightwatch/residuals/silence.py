@@ -30,13 +30,17 @@ class _Silence(Residual):
         self.channels = tuple(track.stream.channels[0] for track in self._sensors)
         self._patience = dict.fromkeys(self.nouns, 0.0)
         self._steady_s = dict.fromkeys(self.nouns, 0.0)
+        self._heard_at = dict.fromkeys(self.nouns, -math.inf)
         self._paces: dict[str, float] = {}
         self._upset_at = -math.inf
 
     def update(self, now: float) -> bool:
         silences = []
         for track in self._sensors:
-            name, silence = track.name, now - track.closed_at
+            name = track.name
+            if name != "voltage" or any(track.last):  # with its sense wire off, a monitor reads 0
+                self._heard_at[name] = track.closed_at
+            silence = now - self._heard_at[name]
             if silence < 2 * track.period + 0.1 and (track.has_moved or track.name == "gps_quality"):
                 longest = 3 * track.elapsed if self._steady_s[name] > 1 else 0.0
                 is_working = track.has_moved or track.last[0] >= _3D_FIX
