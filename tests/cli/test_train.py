@@ -61,7 +61,7 @@ def test_the_seed_decides_the_bundle(run, tmp_path):
 
 def test_a_flight_with_a_fault_is_used_only_until_then(run, tmp_path):
     status, out, err = run(DEMO_FLIGHT, "--out", tmp_path / "model", *BRIEFLY)
-    assert status == 0 and "looks faulty from 122." in err and "Motor 1" in err and "1.8 minutes" in out
+    assert status == 0 and "looks faulty from 122." in err and "losing thrust" in err and "1.8 minutes" in out
     bundle = load_bundle(tmp_path / "model")
     shipped = load_bundle().manifest
     assert bundle.manifest.sha256 != shipped.sha256

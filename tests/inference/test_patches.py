@@ -69,10 +69,10 @@ def test_the_oldest_column_of_the_window_counts_and_the_one_before_does_not():
 
 
 def test_a_wild_value_gives_finite_features_and_is_forgotten():
-    flight = stretch(3000)
+    flight = stretch(3200)
     wild = flight.copy()
     wild.values[0, 100] = 1e15
-    ends = set(range(30, 3001, 10))
+    ends = set(range(30, 3201, 10))
     sound, spoilt = ([each.features for each in in_flight(each, ends)] for each in (flight, wild))
     assert np.isfinite(spoilt).all()
     np.testing.assert_allclose(spoilt[-1], sound[-1], atol=0.01)

@@ -289,7 +289,7 @@ class AlertManager:
             if cause.score >= 1:
                 changes |= _size(cause)
                 if age_s < CORRECTABLE_S:
-                    changes["channels"] = cause.channels[: len(alert.channels) + 1]
+                    changes["channels"] = self._reviewer.channels(cause)[: len(alert.channels) + 1]
             if (age_s in _EVIDENCE_AGES_S and alert.is_alarm) or changes.get("channels", alert.channels)[
                 :1
             ] != alert.channels[:1]:

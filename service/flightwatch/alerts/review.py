@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from flightwatch.alerts.alert import Evidence
 from flightwatch.alerts.catalogue import UNCLASSIFIED
 from flightwatch.decision.lane import DEVIATION_PREFIX, RESIDUAL_PREFIX
+from flightwatch.decision.signatures import Certainty
 from flightwatch.decision.symptom import Symptom
 from flightwatch.decision.window import Explanation, WindowEvidence
 from flightwatch.inference.autoencoder import EXPLAINED_COLUMNS
@@ -20,6 +21,7 @@ from flightwatch.vehicle.vehicle import Vehicle
 
 _MOST_CHANNELS = 4
 _MOST_SIGNALS = 5
+_LOCATED = frozenset({"imu", "compass", "barometer", "airspeed", "gps"})
 _STALE_COLUMNS = 25
 """A value held for longer than this is drawn as a gap."""
 _RISEN = 0.15
@@ -42,10 +44,14 @@ class Reviewer:
 
     def review(self, symptom: Symptom, now: float, blamed: tuple[str, ...] = ()) -> Review:
         """`blamed` are the channels that its alert names, where it has one already."""
-        blamed = blamed or symptom.channels
         ring, explanation = self._ring, self._window.explain()
+        located, columns = _locate(symptom, explanation)
+        blamed = blamed or located or symptom.channels
         onset = now - HOP_S
-        if (deviation := self._deviation(symptom)) is not None:
+        deviation = self._deviation(symptom)
+        if located:
+            onset = now - HOP_S * (columns + 0.5)
+        elif deviation is not None:
             usual = float(np.median(deviation[-EXPLAINED_COLUMNS:]))
             calm = np.flatnonzero(
                 deviation <= min(usual, deviation[-1] / 2) * (1 - _RISEN) + _RISEN * deviation[-1]
@@ -59,6 +65,11 @@ class Reviewer:
             rows.append(ring.channels.index(symptom.row))
         evidence = self._evidence(rows, symptom, explanation, now) if rows and ring.filled else None
         return Review(blamed[:_MOST_CHANNELS], float(onset), evidence)
+
+    def channels(self, symptom: Symptom) -> tuple[str, ...]:
+        """The most suspect first."""
+        explanation = self._window.explain() if symptom.signature.subsystem in _LOCATED else None
+        return _locate(symptom, explanation)[0] or symptom.channels
 
     def classify(self, symptom: Symptom, since_onset_s: float) -> tuple[str, float]:
         """The kind of a sensor's fault and the confidence in it, which is 0 if it cannot be told."""
@@ -102,6 +113,25 @@ class Reviewer:
             edges=edges.tolist(),
             limits=[symptom.limit if name == symptom.row else None for name in names],
         )
+
+
+def _locate(symptom: Symptom, explanation: Explanation | None) -> tuple[tuple[str, ...], int]:
+    """The blamed sensor's axes in which the autoencoder sees the fault, and how many columns ago it began.
+
+    A rule that averages, or that reads only the field's strength, knows neither as well.
+    """
+    subsystem, certainty = symptom.signature.subsystem, symptom.signature.certainty
+    if (
+        explanation is None
+        or subsystem not in _LOCATED
+        or certainty == Certainty.CERTAIN
+        or not symptom.channels
+    ):
+        return (), 0
+    faulty, columns = explanation.locate(subsystem)
+    stream = symptom.channels[0].partition(".")[0]
+    own = tuple(name for name in faulty if name.partition(".")[0] == stream)
+    return (own, columns) if own[:1] == tuple(faulty[:1]) else ((), 0)
 
 
 def _alike_first(symptom: Symptom) -> list[str]:

@@ -23,13 +23,19 @@ from flightwatch.vehicle.vehicle import Vehicle
 SOURCE = "autoencoder"
 KEPT = 0.85
 """The share of a row's evidence that is left after one more second."""
-LARGEST_LOG_ODDS = 6.0
-"""No single second counts for more, either way, so that one odd moment is never an alarm."""
+NEUTRAL_LOG_ODDS = 2.0
+"""Less counts as health. Faults are far rarer in flight than among the network's examples."""
+MOST_AGAINST, MOST_FOR = 6.0, 15.0
+"""What one second may take off the evidence, and add to it."""
+_KNOWN_COLUMNS = 450
+"""Until the network has seen this much of a flight, its suspicion counts for less."""
 
 
-def accumulate(evidence: Floats, log_odds: Floats) -> Floats:
-    """Each row's evidence after one more second."""
-    counted = np.minimum(np.maximum(log_odds, -LARGEST_LOG_ODDS), LARGEST_LOG_ODDS)
+def accumulate(evidence: Floats, log_odds: Floats, columns: int) -> Floats:
+    """Each row's evidence after one more second, `columns` into the flight."""
+    counted = np.minimum(np.maximum(log_odds - NEUTRAL_LOG_ODDS, -MOST_AGAINST), MOST_FOR)
+    if columns < _KNOWN_COLUMNS:
+        counted = np.minimum(counted, counted * (columns / _KNOWN_COLUMNS))
     return np.maximum(KEPT * evidence + counted, 0)  # type: ignore[no-any-return]
 
 
@@ -106,15 +112,15 @@ class WindowEvidence:
             return False
         self._is_scoring = True
         self.windows_scored += 1
-        log_odds, is_current, first = np.zeros(len(self._rows), np.float32), [], 0
+        log_odds, is_judged, first = np.zeros(len(self._rows), np.float32), [], 0
         for scorer in self._scorers:
             reading = scorer.score(hold_past=self._is_raised)
             log_odds[first + reading.rows] = reading.newest
-            is_current.append(reading.patches.is_current)
+            is_judged.append(reading.patches.is_judged)
             first += len(scorer.rows)
         # Missing data adds no evidence and erases none, and nor does the moment of landing.
-        is_heard = np.concatenate(is_current) & self._vehicle.phase.is_flying
-        np.copyto(self._evidence, accumulate(self._evidence, log_odds), where=is_heard)
+        is_heard = np.concatenate(is_judged) & self._vehicle.phase.is_flying
+        np.copyto(self._evidence, accumulate(self._evidence, log_odds, self._ring.columns), where=is_heard)
         scores = self._evidence * self._gains
         before, self.score = self.score, float(scores.max())
         if not (before or self.score or self._is_raised):

@@ -33,7 +33,7 @@ SCORED_COLUMNS = 10
 """The second from one window to the next."""
 EXPLAINED_COLUMNS = 200
 
-_CAPACITY = WINDOW + 256
+_CAPACITY = WINDOW + 1
 _HELD_PATCHES = 3
 """Those older than 12.8 s."""
 _ARE_HELD = (np.arange(PATCHES)[None] < _HELD_PATCHES).astype(np.float32)
@@ -75,14 +75,14 @@ class WindowScorer:
         self.rows, self._session, self._ring = rows, session, ring
         self._patcher, self._identities = Patcher(rows), np.array(identities, np.int64)
         self._sums: Sums = np.empty((_CAPACITY + 1, STATISTICS, len(self._patcher.series)))
-        self._known = -1
         self._readings: deque[Reading] = deque(maxlen=EXPLAINED_COLUMNS // SCORED_COLUMNS)
         self.start()
 
     def start(self) -> None:
-        self._sums[0] = 0
+        self._known = -1
+        """How many channels the ring had when the sums began."""
         self._summed = self._first = 0
-        """`_sums[i]` is over the flight's first `_first + i` columns, less a constant."""
+        """The sums over `n` columns from `_first` on are in `_sums[n % _CAPACITY]`, less a constant."""
         self._readings.clear()
         self._held: Sums | None = None
         self._holding = 0
@@ -138,24 +138,24 @@ class WindowScorer:
         ring = self._ring
         if len(ring.channels) != self._known:
             self._find_channels()
-        if new := ring.columns - self._summed:
+        while new := min(ring.columns - self._summed, _CAPACITY - (self._summed - self._first) % _CAPACITY):
             self._add(new)
-        edges = self._sums[np.maximum(self._summed - self._first - AGES, 0)]
+        edges = self._sums[np.maximum(self._summed - self._first - AGES, 0) % _CAPACITY]
         return edges[1:] - edges[:-1]  # type: ignore[no-any-return]
 
     def _add(self, new: int) -> None:
-        ring, last = self._ring, self._summed - self._first
-        if last + new > _CAPACITY:
-            # Starting the sums again also rids them of the rounding that a wild value leaves behind.
-            self._sums[: WINDOW + 1] = self._sums[last - WINDOW : last + 1] - self._sums[last - WINDOW]
-            self._first, last = self._first + last - WINDOW, WINDOW
-        values = ring.values[self._places, -new - 1 :].T
+        ring, last = self._ring, (self._summed - self._first) % _CAPACITY
+        start = WINDOW - (ring.columns - self._summed)
+        values = ring.values[self._places, start - 1 : start + new].T.copy()
         if not self._summed:
             values[0] = values[1]
-        terms = self._patcher.terms(values, ring.fresh[self._places, -new:].T & self._is_in_ring)
-        terms[0] += self._sums[last]
-        np.cumsum(terms, axis=0, out=self._sums[last + 1 : last + 1 + new])
-        self._summed = ring.columns
+        fresh = ring.fresh[self._places, start : start + new].T & self._is_in_ring
+        self._patcher.extend(self._sums[last : last + 1 + new], values, fresh)
+        self._summed += new
+        if last + new == _CAPACITY:
+            # Starting again from 0 also rids the sums of the rounding that a wild value leaves behind.
+            self._sums -= self._sums[-1].copy()
+            self._sums[0] = 0
 
     def _find_channels(self) -> None:
         """A channel that has just joined the ring has a past there, so the window is summed afresh."""

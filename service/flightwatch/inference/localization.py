@@ -35,7 +35,7 @@ def edges_of(loss: Floats) -> Floats:
 
     Rows have no natural order, so none is set against a neighbour. Both diagonals are then the step in time.
     """
-    return np.abs(np.diff(loss, axis=-1, prepend=loss[..., :1]))  # type: ignore[no-any-return]
+    return np.abs(np.diff(loss, axis=-1, prepend=loss[..., :1]))
 
 
 def locate(log_odds: Floats) -> Location:

@@ -16,19 +16,18 @@ _RULES_OF_CHECK = {
     "elevator": ("pitch_tracking",),
     "engine_power": ("engine_current",),
     "engine_thrust": ("thrust", "engine_quiet"),
-    "false_climb": ("false_climb",),
     "gps_jump": ("gps_jump",),
     "gyro_bias": ("gyro", "gyro_drift"),
     "motor": ("motor_shares", "motor_wear"),
     "rudder": ("side_force",),
     "vibration": ("vibration",),
 }
-"""The other checks, of stuck sensors, upsets and impacts, are plain rules now and have no threshold."""
+"""The other checks have no rule with a threshold to go to."""
 _SHIPPED_THRESHOLDS = {"engine_thrust": 1.059}
 """Format 1 shipped 1 for every other check, so only more than that was learnt from the user."""
 _LEAST_CUSTOM_THRESHOLD = 2.0
 _MOST_CUSTOM_RAISE = 2.0
-"""Format 1's loss had no upper bound, and evidence has: a threshold any higher could never be reached."""
+"""Format 1's loss had no upper bound, and evidence has: a much higher threshold could never be reached."""
 
 
 def from_format_1(old: dict[str, Any], shipped: dict[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ both come through here: leading axes, written `...`, are none in flight and one 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,7 @@ from flightwatch.telemetry.tracks import WINDOW
 
 Floats = NDArray[np.float32]
 Sums = NDArray[np.float64]
-"""(..., statistic, series). The statistics are those that `Patcher.terms` lists."""
+"""(..., statistic, series). The statistics are COLUMNS to REPEATS, below."""
 
 WIDTHS = np.array([512, 256, 128, 64, 16, 16, 8, 4, 4, 4, 2, 2, 2, 2, 2, 2])
 """Columns in each patch, oldest first."""
@@ -50,6 +51,9 @@ _PRIOR_SAMPLES = np.float32(0.03)
 """Pulls a patch with no samples to the usual roughness, and keeps that of a stuck one finite."""
 FILTERED_PATCHES = int(np.count_nonzero(AGES[:-1] <= FILTERED))
 _OF_NEWEST = np.float32((AGES[None, :-1] <= AGES[-1 - NEWEST]) / NEWEST)
+_OF_ALL = np.ones((1, PATCHES), np.float32)
+_COARSE_REPEATS, _RESTING_REPEATS = 0.05, 0.6
+"""Shares of samples that equal the one before: earlier in the window, and in the newest second."""
 _LARGEST = 1e12
 
 
@@ -67,11 +71,13 @@ class Patches:
     """(..., row): it has samples in the window."""
     is_current: NDArray[np.bool_]
     """(..., row): and in the newest second."""
+    is_judged: NDArray[np.bool_]
+    """(..., row): and it is not a sensor that has too little noise to tell resting from stuck."""
 
 
 def compress(values: Floats) -> Floats:
     """Linear near 0, and a logarithm of either sign beyond 1."""
-    return np.copysign(np.log(np.abs(values) + 1), values)  # type: ignore[no-any-return]
+    return np.copysign(np.log(np.abs(values) + 1), values)
 
 
 def expand(values: Floats) -> Floats:
@@ -92,10 +98,16 @@ class Patcher:
         self.series = list(dict.fromkeys(series for row in wanted for series, _ in row))
         place = {series: place for place, series in enumerate(self.series)}
         self.signals = np.array([place[row.signal] for row in rows])
+        self._may_rest = np.array(
+            [row.signal.name == row.channel and row.subsystem != "custom" for row in rows]
+        )
+        self._resting_step = np.array([each.resting_step / each.scale for each in self.series], np.float32)
         self._scale = np.array([series.scale for series in self.series])
         self._centre = np.array([series.centre or 0.0 for series in self.series])
         self._has_centre = np.array([series.centre is not None for series in self.series], np.float32)
-        self._least_step = np.float32([_FINEST_STEP + each.least_step / each.scale for each in self.series])
+        self._least_step = np.array(
+            [_FINEST_STEP + each.least_step / each.scale for each in self.series], np.float32
+        )
         cells = np.array(
             [[plane * PATCHES * len(place) + place[each] for each, plane in row] for row in wanted]
         )
@@ -107,23 +119,27 @@ class Patcher:
         self._analysis = analysis
         self._synthesis = np.float32((synthesis @ means).transpose(1, 2, 0).reshape(analysis.shape[1], -1))
 
-    def terms(self, values: Floats, fresh: NDArray[np.bool_]) -> Sums:
-        """What each column adds to the sums. `values` (1 + column, series) starts with the column before."""
-        terms = np.empty((len(fresh), STATISTICS, fresh.shape[1]))
+    def extend(self, sums: Sums, values: Floats, fresh: NDArray[np.bool_]) -> None:
+        """Carries the running sums on from `sums[0]`, over the columns of `fresh` (column, series).
+
+        `sums` and `values` are one longer: they start with the column before.
+        """
+        terms = sums[1:]
         scaled = (values - self._centre) / self._scale
-        np.clip(scaled, -_LARGEST, _LARGEST, out=scaled)
+        np.minimum(np.maximum(scaled, -_LARGEST, out=scaled), _LARGEST, out=scaled)
         terms[:, COLUMNS], terms[:, SAMPLES], terms[:, VALUES] = 1, fresh, scaled[1:]
         np.square(scaled[1:], out=terms[:, SQUARES])
         np.abs(scaled[1:] - scaled[:-1], out=terms[:, MOVES])
         terms[:, REPEATS] = fresh & (terms[:, MOVES] == 0)
-        return terms
+        for before, column in pairwise(sums):  # cumsum is several times slower along this axis
+            column += before
 
     def cut(self, sums: Sums, recent: Floats, older: Floats) -> Patches:
         """`sums` is (..., patch, statistic, series) and `recent` (..., row, SPAN), the signals themselves.
 
         `older` (..., 1, patch) is from `older_patches`.
         """
-        by_statistic = np.moveaxis(sums, -2, 0)
+        by_statistic = sums.swapaxes(-3, -2).swapaxes(0, -3)  # as moveaxis, which takes far longer
         columns, samples, _, _, moves, repeats = by_statistic.astype(np.float32, order="C")
         per_column = 1 / np.maximum(columns[..., :1], 1, dtype=np.float64)
         mean = by_statistic[VALUES] * per_column
@@ -133,9 +149,7 @@ class Patcher:
         unit = older @ moves / np.maximum(older_samples, 1) + self._least_step
 
         planes = np.empty((*mean.shape[:-2], _NOISE + 1, *mean.shape[-2:]), np.float32)
-        level, edge, offset, spread, roughness, energy, freshness, repetition, noise = np.moveaxis(
-            planes, -3, 0
-        )
+        level, edge, offset, spread, roughness, energy, freshness, repetition, noise = planes.swapaxes(0, -3)
         level[:] = mean - newest
         edge[..., 0, :] = 0
         edge[..., 1:, :] = (level[..., 1:, :] - level[..., :-1, :]) * is_real[..., :-1, :] / unit
@@ -152,29 +166,35 @@ class Patcher:
 
         signals = self.signals
         own_unit, centre = unit[..., 0, signals], newest[..., 0, signals]
-        bands = np.swapaxes(level[..., signals], -1, -2) / own_unit[..., None]
-        own_unit = np.float32(own_unit * self._scale[signals])
-        bands = self._low_pass(bands * np.swapaxes(is_real, -1, -2), recent, own_unit)
+        bands = level.take(signals, axis=-1).swapaxes(-1, -2) / own_unit[..., None]
+        own_unit = (own_unit * self._scale[signals]).astype(np.float32)
+        bands = self._low_pass(bands * is_real.swapaxes(-1, -2), recent, own_unit)
 
         planes[..., :_SIGNED, :, :] = compress(planes[..., :_SIGNED, :, :])
         np.log(planes[..., _SIGNED:_LOGARITHMS, :, :], out=planes[..., _SIGNED:_LOGARITHMS, :, :])
-        has_samples = samples.any(axis=-2, keepdims=True)
-        planes *= np.float32(is_real & has_samples)[..., None, :, :]
+        has_samples = _OF_ALL @ samples > 0
+        planes *= (is_real & has_samples).astype(np.float32)[..., None, :, :]
         features = planes.reshape(*planes.shape[:-3], -1).take(self._cells, axis=-1)
         features[..., :LEVELS] = compress(bands)
+        newest_samples = _OF_NEWEST @ samples
+        is_coarse = older @ repeats > _COARSE_REPEATS * older_samples
+        is_resting = is_coarse & (_OF_NEWEST @ repeats > _RESTING_REPEATS * newest_samples)
+        is_resting |= _OF_NEWEST @ moves < self._resting_step * newest_samples
+        is_current = newest_samples[..., 0, signals] > 0
         return Patches(
             features,
             bands,
             centre * self._scale[signals] + self._centre[signals],
             own_unit,
             has_samples[..., 0, signals],
-            (_OF_NEWEST @ samples)[..., 0, signals] > 0,
+            is_current,
+            is_current & ~(is_resting[..., 0, signals] & self._may_rest),
         )
 
     def _low_pass(self, level: Floats, recent: Floats, unit: Floats) -> Floats:
         """Over a patch of eight columns or more, the detail bands average out by themselves."""
         details = (recent - recent[..., -1:]).reshape(-1, SPAN) @ self._analysis / unit.reshape(-1, 1)
-        np.clip(details, -WAVELET_THRESHOLD, WAVELET_THRESHOLD, out=details)
+        np.minimum(np.maximum(details, -WAVELET_THRESHOLD, out=details), WAVELET_THRESHOLD, out=details)
         bands = level[..., None].repeat(LEVELS, axis=-1)
         bands[..., -FILTERED_PATCHES:, :] -= (details @ self._synthesis).reshape(*unit.shape, -1, LEVELS)
         return bands

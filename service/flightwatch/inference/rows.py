@@ -23,6 +23,9 @@ class Series:
     centre: float | None = None
     """Its healthy level, where it has one."""
     least_step: float = 0.0
+    """A coarse reading's tick."""
+    resting_step: float = 0.0
+    """A sound one may move less than this from sample to sample, for any length of time."""
 
 
 ABSENT = Series("", 1.0)
@@ -80,7 +83,7 @@ _ACCELS = [_sensor(f"accel.{axis}", "imu", 0.3, _residual("accel", 0.2, place), 
 _GYROS = [_sensor(f"gyro.{axis}", "imu", 0.03, _residual("gyro", 0.01, place), _residual("gyro_correction", 0.01, place), 0.0) for place, axis in enumerate("xyz")]
 _OVER_CLIMB, _OVER_GPS = (_residual("heights", 0.5, place, at_zero=False) for place in range(2))
 _VIBRATION = _residual("vibration", 0.2)
-_VOLTAGE, _CURRENT = Series("voltage", 0.2), Series("current", 1.0, 0.0)
+_VOLTAGE, _CURRENT = Series("voltage", 0.2), Series("current", 1.0, 0.0, resting_step=0.05)
 _PITOT_ERROR = _residual("airspeed", 0.05)
 ROWS: tuple[Row, ...] = (
     *_ACCELS,

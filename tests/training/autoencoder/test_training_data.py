@@ -85,9 +85,9 @@ def test_a_corruption_reaches_the_residuals_and_leaves_the_past_healthy(take):
 
 def test_a_label_makes_its_subsystem_suspect_unless_a_new_trajectory_leaks_it(take):
     segment = labelled_segment(take.stretch, DEMO)
-    assert segment.truth[:, -1].tolist() == [
-        SUSPECT if row.subsystem == "propulsion" else HEALTHY for row in ROWS
-    ]
+    suspects = [row for row, truth in zip(ROWS, segment.truth[:, -1], strict=True) if truth != HEALTHY]
+    assert segment.truth.max() == SUSPECT and {row.subsystem for row in suspects} == {"propulsion"}
+    assert [row.channel for row in suspects if row.channel.startswith("motor")] == ["motor.0"]
     assert labelled_segment(take.stretch, replace(DEMO, columns={"sequence": "engine_with_emr_traj"})) is None
 
 

@@ -53,7 +53,7 @@ class Span:
     def earlier(self, ages: NDArray[np.intp] | int) -> Table:
         """Each sample's reading from so many samples before it."""
         places = len(self.past) + np.arange(len(self.values)) - ages
-        return np.vstack((self.past, self.values))[np.maximum(places, 0)]
+        return np.vstack((self.past, self.values))[np.maximum(places, 0)]  # type: ignore[no-any-return]
 
     def samples_in(self, shortest_s: float, longest_s: float) -> int:
         rate_hz = len(self.times_s) / max(float(self.times_s[-1]), 1e-3)
@@ -91,7 +91,7 @@ def _looped(span: Span) -> Table:
 def _rotated(span: Span) -> Table:
     angle, (first, second) = span.rng.uniform(0.25, 1.6) * np.sign(span.size[0]), (span.values - span.zero).T
     cos, sin = np.cos(angle), np.sin(angle)
-    return span.zero + np.column_stack((cos * first - sin * second, sin * first + cos * second))
+    return span.zero + np.column_stack((cos * first - sin * second, sin * first + cos * second))  # type: ignore[no-any-return]
 
 
 Family = Callable[[Span], Table]

@@ -27,7 +27,7 @@ from flightwatch_training.train.seeding import seeded
 OURS, PAPERS = "ours", "the paper's autoencoder"
 NAMES = ("GBDT", "random forest", "SVM", "RNN", "CNN", PAPERS, OURS)
 TESTED_FOLD = 0
-STEPS = 2000
+STEPS = 1000
 _WIDTH = 48
 _CLASSIFIED_BATCHES = 100
 _MOST_FOR_SVM = 1500

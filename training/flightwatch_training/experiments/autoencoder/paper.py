@@ -17,10 +17,8 @@ _PAPER_SETS = ("alfa", "sitl")
 
 def report(run: Run) -> str:
     folds = Folds(run)
-    corrupted, labelled = (
-        [unseen.Trial(**row) for row in run.cached(key, partial(trials, folds))]
-        for key, trials in (("unseen", unseen.run_trials), ("labelled", unseen.run_labelled))
-    )
+    corrupted = run.cached("unseen", partial(unseen.run_trials, folds))
+    labelled = run.cached("labelled", partial(unseen.run_labelled, folds))
     namings = [naming.Naming(**row) for row in run.cached("naming", partial(naming.run_trials, folds))]
     sections = {
         "Alone": run.cached("alone", partial(alone.table, folds)),

@@ -1,18 +1,23 @@
 """The whole engine on families of corruption that its network never saw, with the autoencoder and without."""
 
+import math
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import TypedDict
 
+from flightwatch.alerts.alert import Alert
+from flightwatch.alerts.manager import CORRECTABLE_S
 from flightwatch.config import Config
+from flightwatch.engine import Engine
 from flightwatch.evaluation.labels import Label
-from flightwatch.evaluation.scoring import score
+from flightwatch.evaluation.scoring import FlightScore, score
 from flightwatch.inference.bundle import Bundle
-from flightwatch.replay import replay_batches
-from flightwatch.telemetry.samples import Batch, Sample
+from flightwatch.telemetry.samples import Sample
 from flightwatch_training.data.airborne import read_flight
 from flightwatch_training.data.corpus import fold_of, is_simulated
+from flightwatch_training.data.corruptions import UNUSUAL
 from flightwatch_training.data.material import families_of_fold
 from flightwatch_training.data.sensors import SENSORS, SensorTables
 from flightwatch_training.experiments.autoencoder.clips import FAULT_S, clips
@@ -20,34 +25,29 @@ from flightwatch_training.experiments.autoencoder.folds import Folds
 from flightwatch_training.experiments.runner import markdown_table
 
 _MOST_OF_A_GROUP = 12
-LABELLED = "labelled faults"
+_BATCH = 500
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(TypedDict):
+    """Each list has the rules alone first, and then the rules with the autoencoder."""
+
     family: str
     sensor: str
     is_real: bool
-    found: bool
-    named: bool
-    found_by_rules: bool
-    named_by_rules: bool
+    found: list[bool]
+    named: list[bool]
+    channel_is_right: list[bool]
+    onset_error_s: list[float]
 
 
-def run_trials(folds: Folds) -> list[dict[str, Any]]:
-    return [asdict(trial) for trial in _corrupted(folds)]
+def run_trials(folds: Folds) -> list[Trial]:
+    return list(_corrupted(folds))
 
 
-def run_labelled(folds: Folds) -> list[dict[str, Any]]:
+def run_labelled(folds: Folds) -> list[Trial]:
     return [
-        asdict(
-            _trial(
-                LABELLED,
-                "",
-                label,
-                read_flight(label, label.by_s or float("inf")).samples,
-                folds.bundle(label),
-            )
+        _trial(
+            label, read_flight(label, label.by_s or label.impact_s or math.inf).samples, folds.bundle(label)
         )
         for label in folds.labels()
         if label.is_faulty
@@ -78,7 +78,7 @@ def _corrupted(folds: Folds) -> Iterator[Trial]:
                     by_s=None,
                     impact_s=None,
                 )
-                yield _trial(family, stream, faulty, tables.samples, folds.bundle(label))
+                yield _trial(faulty, tables.samples, folds.bundle(label), stream, fault.faulty)
                 break
 
 
@@ -90,34 +90,71 @@ def _thinned(labels: Sequence[Label]) -> list[Label]:
     return [label for group in groups.values() for label in group[:_MOST_OF_A_GROUP]]
 
 
-def _trial(family: str, sensor: str, label: Label, samples: list[Sample], bundle: Bundle) -> Trial:
-    outcome: list[bool] = []
-    for network in (bundle.autoencoder, None):
-        results = replay_batches([Batch("", samples)], Bundle(bundle.manifest, network, None), Config())
-        scored = score(label, [alert for result in results for alert in result.alerts], [])
-        outcome += (scored.finder is not None, scored.is_named)
-    return Trial(family, sensor, not is_simulated(label), *outcome)
+def _trial(
+    label: Label, samples: list[Sample], bundle: Bundle, sensor: str = "", channels: Sequence[str] = ()
+) -> Trial:
+    scores = [
+        _score(label, samples, replace(bundle, autoencoder=network, classifier=None))
+        for network in (None, bundle.autoencoder)
+    ]
+    alarms = [each.finder for each in scores]
+    return Trial(
+        family=label.fault,
+        sensor=sensor,
+        is_real=not is_simulated(label),
+        found=[alarm is not None for alarm in alarms],
+        named=[each.is_named for each in scores],
+        channel_is_right=[
+            alarm is not None and any(name in channels for name in alarm.channels[:1]) for alarm in alarms
+        ],
+        onset_error_s=[abs(alarm.onset_s - (label.onset_s or 0)) if alarm else math.nan for alarm in alarms],
+    )
+
+
+def _score(label: Label, samples: list[Sample], bundle: Bundle) -> FlightScore:
+    """The replay stops once an alarm has found the fault and can no longer be corrected."""
+    engine = Engine(bundle, Config(), "", "")
+    alerts: dict[str, Alert] = {}
+    scored = score(label, [], [])
+    for first in range(0, len(samples), _BATCH):
+        alerts |= {event.alert.id: event.alert for event in engine.feed(samples[first : first + _BATCH])}
+        scored = score(label, list(alerts.values()), [])
+        if scored.finder and engine.status().time_s > scored.finder.raised_s + CORRECTABLE_S:
+            break
+    return scored
 
 
 def tables(corrupted: Sequence[Trial], labelled: Sequence[Trial]) -> str:
     def row(name: str, trials: Sequence[Trial]) -> list[object]:
         counts = [
-            sum(getattr(trial, key) for trial in trials)
-            for key in ("found_by_rules", "named_by_rules", "found", "named")
+            (sum(each["found"][way] for each in trials), sum(each["named"][way] for each in trials))
+            for way in (0, 1)
         ]
-        return [name, len(trials), *counts]
+        return [name, len(trials), *counts[0], *counts[1]]
 
     header = ["", "faults", "rules alone: found", "named", "with the autoencoder: found", "named"]
     totals = [
         row("unseen families", corrupted),
-        row("of them, in real flights", [trial for trial in corrupted if trial.is_real]),
-        row(LABELLED, labelled),
+        row("of them, in real flights", [trial for trial in corrupted if trial["is_real"]]),
+        row("labelled faults", labelled),
         row("all", [*corrupted, *labelled]),
     ]
-    parts = [totals]
-    for key in ("family", "sensor"):
-        names = sorted({getattr(trial, key) for trial in corrupted})
+    families = [row(name, [each for each in corrupted if each["family"] == name]) for name in UNUSUAL]
+    sensors = [row(name, [each for each in corrupted if each["sensor"] == name]) for name in SENSORS]
+    parts = [markdown_table(header, rows) for rows in (totals, families, sensors)]
+    if both := [trial for trial in corrupted if all(trial["named"])]:
+        located = [
+            [
+                name,
+                len(both),
+                sum(each["channel_is_right"][way] for each in both),
+                f"{statistics.median(each['onset_error_s'][way] for each in both):.2f} s",
+            ]
+            for way, name in enumerate(("rules alone", "with the autoencoder"))
+        ]
         parts.append(
-            [row(name, [each for each in corrupted if getattr(each, key) == name]) for name in names]
+            markdown_table(
+                ["alerts", "named both ways", "first channel right", "median onset error"], located
+            )
         )
-    return "\n\n".join(markdown_table(header, rows) for rows in parts)
+    return "\n\n".join(parts)

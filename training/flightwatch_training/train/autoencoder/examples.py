@@ -79,7 +79,7 @@ def cut_examples(
         is_kept &= segment.truth.any(axis=1) | (rng.random(len(is_kept)) < _BYSTANDERS)
     if not is_kept.any():
         return []
-    truth, rows = segment.truth[is_kept], [segment.rows[place] for place in np.flatnonzero(is_kept)]
+    truth, rows = segment.truth[is_kept], [segment.rows[place] for place in np.flatnonzero(is_kept).tolist()]
     is_faulty = truth >= SUSPECT
     onsets = np.unique(is_faulty.argmax(axis=1)[is_faulty.any(axis=1)])
     ends = np.arange(segment.first_end, length + 1, spacing)

@@ -34,7 +34,7 @@ class Pool:
         self._examples, self._weights, self._count = examples, weights, count
         self._mines, self._least_kept = mines, least_kept
         self._first_rows = np.cumsum(examples.rows) - examples.rows
-        self._is_faulty = (examples.truth >= SUSPECT).any(axis=1)
+        self._is_faulty = examples.truth.max(axis=1) >= SUSPECT
         self._row_alarms = np.zeros(len(examples.truth), np.float32)
         self._window_alarms = np.full(len(examples), _EASY)
         self._waiting: list[NDArray[np.intp]] = []

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from flightwatch.evaluation.labels import Label
 from flightwatch.inference.autoencoder import MIN_FILLED
-from flightwatch.inference.rows import ROWS, Row
+from flightwatch.inference.rows import FIRST_MOTOR, ROWS, Row
 from flightwatch.telemetry.tracks import GRID_RATE_HZ, WINDOW
 from flightwatch_training.data.corpus import healthy_until_s
 from flightwatch_training.data.injection import log_uniform
@@ -25,6 +25,8 @@ LONGEST_FAULT_S = 45.0
 _LABEL_LAG_S = 0.2
 _ROUGH_LABEL_LAG_S = 0.7
 _DRIFT_S = 8.0
+_CLEAR_RISE = 0.03
+"""Of a motor's share of the drive."""
 _LEFT_TO_RULES = ("hard_landing", "battery", "no_data", "gps_lost", "jamm", "from_takeoff")
 """Parts of the names of faults that no row can show."""
 _WANDERS = frozenset(
@@ -100,9 +102,18 @@ def labelled_segment(stretch: Stretch, label: Label) -> LabelledSegment | None:
         return None
     sensor = next((name for name in ("gyro", "accel") if label.fault.startswith(name)), "")
     suspects = [row.subsystem in label.subsystems and row.channel.startswith(sensor) for row in ROWS]
+    # The weak motor is the one that is driven harder. The one opposite moves as much, and is sound.
+    shares = stretch.select([row.signal.name for row in ROWS[FIRST_MOTOR:]]).values
+    rises = shares[:, evident:][:, :MIN_FILLED].mean(axis=1) - shares[:, :doubtful][:, -MIN_FILLED:].mean(
+        axis=1
+    )
+    suspects[FIRST_MOTOR:] = (suspects[FIRST_MOTOR] & (rises == rises.max())).tolist()
     truth = np.zeros((len(ROWS), len(stretch)), np.int8)
     truth[[row.subsystem in label.ignored for row in ROWS]] = UNKNOWN
     truth[suspects, doubtful:evident], truth[suspects, evident:] = UNKNOWN, SUSPECT
+    if any(suspects[FIRST_MOTOR:]) and rises.max() > _CLEAR_RISE:
+        # The spin would take all the blame otherwise, and it names no motor.
+        np.minimum(truth[:FIRST_MOTOR], UNKNOWN, out=truth[:FIRST_MOTOR])
     return LabelledSegment("labelled", stretch, truth, evident + 1)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import onnxruntime
 
-from flightwatch.decision.window import KEPT, LARGEST_LOG_ODDS
+from flightwatch.decision.window import KEPT, MOST_FOR
 from flightwatch.evaluation.labels import Label
 from flightwatch.inference.patches import Floats
 from flightwatch.inference.rows import ROWS, Row
@@ -13,12 +13,12 @@ from flightwatch_training.data.material import Take
 from flightwatch_training.train.autoencoder.segments import HEALTHY, healthy_segment
 from flightwatch_training.train.autoencoder.trainer import evidence_of, score_stretch
 
-MARGIN = 1.2
+MARGIN = 1.1
 """Over the healthy peak, for the vehicles that were not there."""
-LOWEST = 1.5 * LARGEST_LOG_ODDS
-"""One second is never enough."""
-HIGHEST = 0.75 * LARGEST_LOG_ODDS / (1 - KEPT)
-"""Nine seconds of certainty always are."""
+LOWEST = 20.0
+"""A few odd vehicles make the peaks, so a subsystem that met none is not trusted to be quieter than this."""
+HIGHEST = 0.6 * MOST_FOR / (1 - KEPT)
+"""Six seconds of certainty are always enough."""
 CUSTOM = 10.0
 """A custom channel's, until the user's own flights ask for more."""
 
@@ -51,8 +51,8 @@ def highest(peaks: Iterable[Mapping[str, float]]) -> Peaks:
     return result
 
 
-def above(peaks: Mapping[str, float], margin: float = MARGIN) -> dict[str, float]:
-    return {name: round(min(max(margin * peak, LOWEST), HIGHEST), 2) for name, peak in peaks.items()}
+def above(peaks: Mapping[str, float], margin: float = MARGIN, lowest: float = LOWEST) -> dict[str, float]:
+    return {name: round(min(max(margin * peak, lowest), HIGHEST), 2) for name, peak in peaks.items()}
 
 
 def fit_window_thresholds(flights: Iterable[Peaks]) -> dict[str, float]:

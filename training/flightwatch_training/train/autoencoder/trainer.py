@@ -7,7 +7,7 @@ import onnxruntime
 import torch
 
 from flightwatch.decision.window import accumulate
-from flightwatch.inference.autoencoder import INPUTS, OUTPUTS
+from flightwatch.inference.autoencoder import INPUTS, MIN_FILLED, OUTPUTS, SCORED_COLUMNS
 from flightwatch.inference.patches import NEWEST, PATCHES, PLANES, Floats, Patcher
 from flightwatch.inference.rows import IDENTITIES, ROWS, Row
 from flightwatch_training.data.stretches import Stretch
@@ -46,15 +46,17 @@ def score_stretch(
     rows: Sequence[Row] = ROWS,
     identities: Sequence[int] = IDENTITIES,
 ) -> Floats:
-    """(window, row): the log-odds of each second, as in flight. NaN where a row had no sample in it."""
+    """(window, row): the log-odds of each second, as in flight. NaN where a row was not judged in it."""
     log_odds = np.full((len(stretch.scored_ends), len(rows)), np.nan, np.float32)
     places = np.flatnonzero([row.signal.name in stretch.channels for row in rows])
     if not len(places):
         return log_odds
     seconds, identity = iter(log_odds), np.array(identities, np.int64)[places]
-    for patches in Cutter(Patcher([rows[place] for place in places]), stretch).cut(stretch.scored_ends):
+    for patches in Cutter(Patcher([rows[place] for place in places.tolist()]), stretch).cut(
+        stretch.scored_ends
+    ):
         for features, present, current in zip(
-            patches.features, patches.is_present, patches.is_current, strict=True
+            patches.features, patches.is_present, patches.is_judged, strict=True
         ):
             second = next(seconds)
             if present.any():
@@ -69,5 +71,6 @@ def evidence_of(log_odds: Floats) -> Floats:
     """(window, row), from `score_stretch`."""
     evidence, running = np.zeros_like(log_odds), np.zeros(log_odds.shape[1], np.float32)
     for second, newest in enumerate(log_odds):
-        evidence[second] = running = np.where(np.isnan(newest), running, accumulate(running, newest))
+        after = accumulate(running, newest, MIN_FILLED + SCORED_COLUMNS * second)
+        evidence[second] = running = np.where(np.isnan(newest), running, after)
     return evidence

@@ -63,7 +63,7 @@ def untuned(onnx: bytes, stretches: Sequence[Stretch]) -> Tuned:
 
 
 def custom_thresholds(peaks: Peaks) -> dict[str, float]:
-    return {name: max(threshold, CUSTOM) for name, threshold in above(peaks, OWN_MARGIN).items()}
+    return above(peaks, OWN_MARGIN, CUSTOM)
 
 
 def tune_autoencoder(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from flightwatch.inference.patches import AGES, Patcher, Patches, older_patches
+from flightwatch.inference.patches import AGES, STATISTICS, Patcher, Patches, older_patches
 from flightwatch.inference.wavelets import SPAN
 from flightwatch.telemetry.tracks import WINDOW
 from flightwatch_training.data.stretches import Stretch
@@ -19,9 +19,8 @@ class Cutter:
         self._patcher = patcher
         table = stretch.select([series.name for series in patcher.series])
         values = np.ascontiguousarray(table.values.T)
-        terms = patcher.terms(np.vstack((values[:1], values)), table.fresh.T)
-        self._sums = np.zeros((len(terms) + 1, *terms.shape[1:]))
-        np.cumsum(terms, axis=0, out=self._sums[1:])
+        self._sums = np.zeros((len(values) + 1, STATISTICS, len(patcher.series)))
+        patcher.extend(self._sums, np.vstack((values[:1], values)), table.fresh.T)
         self._signals = values[:, patcher.signals]
 
     def cut(self, ends: NDArray[np.intp], starts: NDArray[np.intp] | int = 0) -> Iterator[Patches]:
