@@ -2,6 +2,7 @@
 
 import math
 
+from flightwatch.residuals.field import EARTH_FIELD_T
 from flightwatch.residuals.residual import Need, Residual
 from flightwatch.telemetry.tracks import Values
 
@@ -111,4 +112,7 @@ class GyroAgainstField(Residual):
         scale = min(1.0, _OUTLIER * dt / (math.hypot(*rates) or 1.0)) / dt
         self.values = (rates[0] * scale, rates[1] * scale, rates[2] * scale)
         self.doubt = _MISCALIBRATION * motion.turning + _OUTLIER * self.phase.nearness
+        # A turn keeps the field's strength. A compass that does not, or has the wrong one, is a poor witness.
+        self.doubt += abs(strength - math.hypot(*field0)) / (strength * dt)
+        self.doubt += _OUTLIER * (not EARTH_FIELD_T[0] < strength < EARTH_FIELD_T[1])
         return True
