@@ -77,11 +77,13 @@ class Patches:
 
 def compress(values: Floats) -> Floats:
     """Linear near 0, and a logarithm of either sign beyond 1."""
-    return np.copysign(np.log(np.abs(values) + 1), values)
+    compressed: Floats = np.copysign(np.log(np.abs(values) + 1), values)
+    return compressed
 
 
 def expand(values: Floats) -> Floats:
-    return np.copysign(np.expm1(np.abs(values)), values)  # type: ignore[no-any-return]
+    expanded: Floats = np.copysign(np.expm1(np.abs(values)), values)
+    return expanded
 
 
 class Patcher:
