@@ -13,6 +13,9 @@ class PlainReviewer:
     def review(self, symptom, now, blamed=()):
         return Review(symptom.channels, now - 0.5, None)
 
+    def channels(self, symptom):
+        return symptom.channels
+
     def classify(self, symptom, since_onset_s):
         return ("bias", 0.9) if since_onset_s > 2 else (UNCLASSIFIED, 0.0)
 

@@ -10,6 +10,7 @@ from flightwatch.history import History
 from flightwatch_training.train.calibration import (
     HIGHEST,
     LOWEST,
+    LOWEST_OF_SENSORS,
     MARGIN,
     SECONDS_AN_ALARM,
     fit_thresholds,
@@ -44,7 +45,7 @@ def test_a_long_record_passes_over_its_worst_flight():
 
 def test_an_outlier_raises_no_threshold_and_uses_up_the_budget_of_every_rule():
     thresholds = fit_thresholds([{"accel": 50}, {"gyro": 1.2}], SECONDS_AN_ALARM)
-    assert thresholds["accel"] == LOWEST and thresholds["gyro"] > 1.2
+    assert thresholds["accel"] == LOWEST_OF_SENSORS and thresholds["gyro"] > 1.2
 
 
 def test_fitted_thresholds_silence_the_flight_that_they_were_fitted_on_but_not_a_larger_fault():
