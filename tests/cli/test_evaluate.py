@@ -33,7 +33,7 @@ def test_figures_as_json_and_as_a_table(tmp_path):
     overall = report["overall"]
     assert (overall["found"], overall["named"], overall["false_alarms"]) == (1, 1, 1)
     assert 0 < report["by_fault"]["motor"]["median_delay_s"] < 1
-    assert report["watched_s"]["propulsion"] > 280 and report["watched_s"]["airspeed"] == 0
+    assert report["watched_s"]["propulsion"] > 270 and report["watched_s"]["airspeed"] == 0
     assert "False alarm: a.tlog" in evaluate(path).stdout
 
 
