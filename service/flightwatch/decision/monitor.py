@@ -151,7 +151,7 @@ class Monitor:
         rule, dt, lessons, self._unlearnt_s = self.rule, self._unlearnt_s, self._lessons, 0.0
         is_suspect = self._excess > (1.0 if self._is_short else _SUSPICIOUS)
         weight = 0.0 if self.is_raised else _LEARNING_UNDER_SUSPICION if is_suspect else 1.0
-        trust = 1 / (1 + (self.doubt / self._noise.limit) ** 2)
+        trust = (self._noise.limit / math.hypot(self._noise.limit, self.doubt)) ** 2
         wait_s = 0.0 if self._is_short else min(2 * rule.pace_s, self.age_s / 4)
         while lessons and self.age_s - lessons[0][0] > wait_s:
             _, level, span_s = lessons.popleft()

@@ -30,7 +30,7 @@ class Noise:
         size = self._jitter(deviation, dt) if rule.unrest is None else rule.unrest(deviation)
         self._heard_s = min(self._heard_s + dt * weight * _EARLY_MEMORY, _MEMORY_S)
         # One jolt, or the first moment of a fault, must not open the limit wide.
-        square = min(max(size**2 - (unknown / 4) ** 2, 0.0), (self.limit / 2) ** 2)
+        square = min(max(size * size - unknown * unknown / 16, 0.0), self.limit * self.limit / 4)
         self._variance += (square - self._variance) * dt * weight / (self._heard_s + 1)
         self.limit = max(rule.tolerance, _MARGIN * math.sqrt(self._variance))
 

@@ -25,6 +25,7 @@ URGENT, PROMPT, STEADY, SLOW = 0.3, 0.7, 2.0, 5.0
 PASSING = 8.0  # airflow over a barometer is over in less
 # How long a reference remembers, in seconds: enough to show a step, a drift, or anything within one flight.
 STEP, DRIFT, FLIGHT = 1.0, 30.0, 120.0
+NEVER = 1e4
 _UT = 1e-6
 _relative = partial(Rule, is_anchored=False)
 # Airflow makes moments: the slopes are for the speed and the lean, forward and to the right.
@@ -43,6 +44,8 @@ RULES: tuple[Rule, ...] = (
     # 5 % more drive is about 10 % less thrust. Healthy quadcopters stay under 7 % without any history.
     _of_shares("motor_shares", "motor", motors.MotorShares, 0.06, URGENT, 0.15, FLIGHT, lasting_s=URGENT, covers=ALL),
     _of_shares("motor_wear", "motor", motors.MotorShares, 0.024, STEADY, 0.09, FLIGHT, lasting_s=STEADY),
+    # Twice the worst of healthy vehicles. Only the ground's part is learnt, so it holds from the first seconds.
+    _of_shares("motor_balance", "motor", motors.MotorShares, 0.13, STEADY, 0.01, NEVER, lasting_s=STEADY, priors=((0, 0),) * 4 + ((0, 0.5),)),
     # A lead that no manoeuvre holds for long.
     Rule("motor_at_limit", "motor", motors.MotorAtLimit, 0.17, PROMPT, by_motor=m.each_rise),
     # ESCs of one kind agree within a few per cent on speed, and far less well on current.

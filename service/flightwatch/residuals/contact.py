@@ -103,7 +103,7 @@ class Impact(_Jolted):
 class Descent(Residual):
     """The sink rate with which it will meet the ground within about a second, if it brakes no harder.
 
-    The ground is known only where the vehicle took off.
+    The ground is taken to be as high as at take-off: near that place, or in a landing mode.
     """
 
     name, unit = "descent", "m/s"
@@ -120,7 +120,11 @@ class Descent(Residual):
         sink, height, was_told = -phase.climb, phase.height_m or 0.0, self.values[0] > 0
         self._slow_sink += (sink - self._slow_sink) * dt / (dt + _BRAKING_S)
         braking = max(self._slow_sink - sink, 0.0) / _BRAKING_S
-        is_due = phase.is_flying and phase.is_over_home and 0 < height < sink * _WARNING_S
+        is_due = (
+            phase.is_flying
+            and (phase.is_over_home or "LAND" in self.vehicle.mode)
+            and 0 < height < sink * _WARNING_S
+        )
         self.values = (math.sqrt(max(sink * sink - 2 * braking * height, 0.0)) if is_due else 0.0,)
         self.doubt = _ON_WHEELS * (self.vehicle.regime == "wing")
         return is_due or was_told
