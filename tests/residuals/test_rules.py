@@ -104,6 +104,8 @@ CASES = [
          "propulsion", "output.6", LAND_NOW, 1, 0.19),
     Case("motor_wear", COPTER, flight(spoilt("output", growing(plus(0, 0.035), 5))), flight(spoilt("output", growing(plus(0.035, -0.035), 5))),
          "propulsion", "output.2", LAND_NOW, 10),
+    Case("motor_balance", COPTER, flight(spoilt("output", plus(0, 0, 0, 0.13))), flight(spoilt("output", plus(0.1, -0.1))),
+         "propulsion", "output.4", LAND_NOW, 10),
     Case("motor_at_limit", COPTER, flight(spoilt("output", reads(1.0, 0.1, 0.6, 0.6))), flight(spoilt("output", reads(0.95, 0.94, 0.9, 0.9))),
          "propulsion", "output.1", LAND_NOW, 1),
     # Harmless: the ESCs follow a change of drive.

@@ -45,6 +45,8 @@ class Service:
     def __init__(self, *arguments, prefix=(), **options):
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115 (closed on exit)
         command = [*prefix, *FLIGHTWATCH, *map(str, arguments), "--listen", "127.0.0.1:0"]
+        # Under nohup the service would inherit a deaf ear to SIGHUP.
+        options.setdefault("preexec_fn", lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL))
         self.process = subprocess.Popen(command, stdout=self._log, stderr=self._log, **options)
 
     def __enter__(self):
