@@ -9,7 +9,7 @@ from tests.sources.reading import streams_of
 FLIGHTS = [
     "field/ulog/auterion-quad/*", "field/ulog/cosero-quad-a/March16*", "field/ulog/frrs-motor-quad/*",
     "field/ulog/fsyr-octo/log_123*", "field/ulog/mercy-f450/log_24*", "field/dataflash/air-isz-octo/*01.BIN",
-    "field/dataflash/beastayyg*/*", "field/dataflash/dronekit-server*/*", "field/dataflash/forum-beast*/*0039*",
+    "field/dataflash/beastayyg*/*", "field/dataflash/dronekit-server*/*", "field/*/forum-beast*/*0039*",
     "field/dataflash/h3ct0r*/*", "field/dataflash/jburdy*/*", "field/tlog/cuav-plane/*",
     "field/tlog/code-lever-quad/*31-24.tlog", "field/tlog/dronekit-server-plane/*", "field/tlog/fuga*/*",
     "field/tlog/olivieri-quad/*614.tlog", "field/tlog/uavlog*/*", "field/ros1/bintel-quad/*",

@@ -106,7 +106,9 @@ def predictions(run: Run, setting: Setting, method: Method, transfer: Transfer, 
         test, _ = held_out_inputs(run, setting.encode, transfer.target)
         if not method.tca:
             with torch.no_grad():
-                return list(torch.cat([network(part) for part in test.split(100)]).argmax(dim=1).tolist())
+                return list(
+                    torch.cat([network(part) for part in torch.split(test, 100)]).argmax(dim=1).tolist()
+                )
         source, labels = source_inputs(run, setting, setting.source(transfer))
         few = slice(baselines.TCA_SAMPLES)
         target = _target_inputs(run, setting.encode, transfer.target)
@@ -119,7 +121,7 @@ def predictions(run: Run, setting: Setting, method: Method, transfer: Transfer, 
 
 def features(network: Network, inputs: Tensor) -> Tensor:
     with torch.no_grad():
-        return torch.cat([network.layers(part).features for part in inputs.split(100)])
+        return torch.cat([network.layers(part).features for part in torch.split(inputs, 100)])
 
 
 def trained(run: Run, setting: Setting, method: Method, transfer: Transfer, seed: int) -> Network:
