@@ -94,7 +94,9 @@ class _Stuck(Residual):
             self._missed = 0.0
             return 0.0
         if whole.run == 1:
-            whole.was_noisy = any(self._is_noisy(axis, max) for axis in range(len(self._axes)))
+            # Rotors shake a real IMU at every sample, but a compass or a barometer may be nearly quiet.
+            size_of = median if self._track.stream.subsystem == "imu" else max
+            whole.was_noisy = any(self._is_noisy(axis, size_of) for axis in range(len(self._axes)))
         whole.stand(self._seen, 0.0)
         self._missed += self.motion_step()
         return max(
