@@ -290,10 +290,9 @@ class AlertManager:
                 changes |= _size(cause)
                 if age_s < CORRECTABLE_S:
                     changes["channels"] = self._reviewer.channels(cause)[: len(alert.channels) + 1]
-            if (age_s in _EVIDENCE_AGES_S and alert.is_alarm) or changes.get("channels", alert.channels)[
-                :1
-            ] != alert.channels[:1]:
-                evidence = self._reviewer.review(cause, now, changes.get("channels", alert.channels)).evidence
+            channels = changes.get("channels", alert.channels)
+            if (age_s in _EVIDENCE_AGES_S and alert.is_alarm) or channels[:1] != alert.channels[:1]:
+                evidence = self._reviewer.review(cause, now, channels).evidence
         if cause.score >= incident.peak and CATALOGUE[cause.fault].leaves_a_mark:
             changes |= _size(cause)
         changes = {name: value for name, value in changes.items() if getattr(alert, name) != value}
@@ -327,9 +326,8 @@ def _precedence(symptom: Symptom) -> tuple[bool, int, int, float]:
 
 def _outranks(symptom: Symptom, other: Symptom) -> bool:
     """Whether the one is the better name for what the other shows."""
-    if CATALOGUE[
-        other.fault
-    ].leaves_a_mark:  # whatever the sensors say at a blow is its effect, not its cause
+    # Whatever the sensors say at a blow is its effect, not its cause.
+    if CATALOGUE[other.fault].leaves_a_mark:
         return symptom.fault == "impact" != other.fault
     if CATALOGUE[symptom.fault].leaves_a_mark:
         is_jarred = other.signature.subsystem not in ("propulsion", "control", "power")
