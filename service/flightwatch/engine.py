@@ -8,7 +8,8 @@ from typing import Any
 
 from flightwatch.alerts.alert import Alert, AlertEvent
 from flightwatch.alerts.earlier import EarlierAlarms
-from flightwatch.alerts.manager import AlertManager, OpenFault
+from flightwatch.alerts.incident import OpenFault
+from flightwatch.alerts.manager import AlertManager
 from flightwatch.alerts.preflight import failures_at_rest
 from flightwatch.alerts.review import Reviewer
 from flightwatch.config import Config

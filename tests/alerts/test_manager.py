@@ -3,7 +3,8 @@
 import pytest
 
 from flightwatch.alerts.catalogue import INSPECT, LAND_NOW, UNCLASSIFIED
-from flightwatch.alerts.manager import CORRECTABLE_S, PROOF_S, AlertManager
+from flightwatch.alerts.incident import CORRECTABLE_S
+from flightwatch.alerts.manager import PROOF_S, AlertManager
 from flightwatch.alerts.review import Review
 from flightwatch.decision.symptom import CLOSING_S, Symptom
 from flightwatch.telemetry.clock import Clock

@@ -2,20 +2,27 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from flightwatch.alerts.alert import SEVERITY_RANK, Alert, AlertEvent, Evidence
 from flightwatch.alerts.catalogue import CATALOGUE, LAND_NOW, UNCLASSIFIED
+from flightwatch.alerts.incident import (
+    CORRECTABLE_S,
+    Incident,
+    OpenFault,
+    accounts_for,
+    is_marked,
+    outranks,
+    precedence,
+)
 from flightwatch.alerts.review import Reviewer
-from flightwatch.decision.signatures import SIGNATURES, Certainty, explains
+from flightwatch.decision.signatures import SIGNATURES, Certainty
 from flightwatch.decision.symptom import STIRRING, Symptom
 from flightwatch.decision.watcher import References
 from flightwatch.telemetry.clock import Clock
 from flightwatch.telemetry.streams import Subsystem
 
-CORRECTABLE_S = 2.0
-"""For this long after it is raised, an alert may change its subsystem."""
 PROOF_S = 30
 """How long a later flight must show a subsystem sound, to close an alert that is left from an earlier one."""
 
@@ -24,34 +31,6 @@ _REVIEW_AGES_S = (0.5, 1.0, 1.8, 3.0, 5.0, 8.0, 12.0, 16.0, 20.0)
 _EVIDENCE_AGES_S = (1.8, 8.0)
 _WITNESS = 0.65
 _WORTH_AN_UPDATE = 1.25
-_AFTERMATH_S = 10.0
-"""For this long after a crash or an upset, whatever the sensors say is its effect."""
-
-
-@dataclass
-class OpenFault:
-    """An open alert, and what it takes to go on judging it in a later flight or after a restart."""
-
-    alert: Alert
-    fault: str
-    motor: int | None = None
-    references: References = field(default_factory=dict)
-
-
-@dataclass
-class _Incident(OpenFault):
-    cause: Symptom | None = None
-    """None once the flight that raised it is over, until its evidence is seen again."""
-    own: list[Symptom] = field(default_factory=list)
-    """It stays open while any of these is raised."""
-    effects: list[Symptom] = field(default_factory=list)
-    outcomes: dict[str, float] = field(default_factory=dict)
-    """What it has led to, and when that was last seen."""
-    raised_at: float = -1e18
-    onset: float = 0.0
-    peak: float = 0.0
-    reviews_due: list[float] = field(default_factory=list)
-    proven_s: int = 0
 
 
 class AlertManager:
@@ -67,7 +46,7 @@ class AlertManager:
         on_outcome: Callable[[float, str], None],
     ) -> None:
         self.flight = 0
-        self.incidents: list[_Incident] = []
+        self.incidents: list[Incident] = []
         self._vehicle, self._run_id, self._bundle = vehicle, run_id, bundle
         self._clock, self._reviewer, self._on_outcome = clock, reviewer, on_outcome
         self._raised = 0
@@ -75,7 +54,7 @@ class AlertManager:
     def update(self, now: float, stirring: Sequence[Symptom]) -> list[AlertEvent]:
         events: list[AlertEvent] = []
         for symptom in sorted(
-            (each for each in stirring if each.is_raised and not each.is_stale), key=_precedence, reverse=True
+            (each for each in stirring if each.is_raised and not each.is_stale), key=precedence, reverse=True
         ):
             if not self._is_taken(symptom):
                 events += self._admit(symptom, stirring, now)
@@ -98,7 +77,7 @@ class AlertManager:
         """Landing is no evidence of health, so an alarm stays open, unless it was already seen to be over."""
         events = []
         for incident in [each for each in self.incidents if each.cause is not None]:
-            is_over = all(symptom.is_mending for symptom in incident.own) and not _is_marked(incident)
+            is_over = all(symptom.is_mending for symptom in incident.own) and not is_marked(incident)
             if is_over or not incident.alert.is_alarm or incident.fault == "descent":
                 events.append(self._close(incident, max(symptom.unsound_at for symptom in incident.own)))
             else:
@@ -121,7 +100,7 @@ class AlertManager:
 
     def reopen(self, fault: OpenFault) -> None:
         if fault.fault in SIGNATURES:
-            self.incidents.append(_Incident(**vars(fault), peak=fault.alert.score))
+            self.incidents.append(Incident(**vars(fault), peak=fault.alert.score))
 
     def close_alarms(self, now: float, ids: Collection[str]) -> list[AlertEvent]:
         """As after a repair. A fault that is still there is raised anew."""
@@ -150,7 +129,7 @@ class AlertManager:
             }
         )
 
-    def _own_references(self, incident: _Incident, references: References) -> References:
+    def _own_references(self, incident: Incident, references: References) -> References:
         sources = {symptom.source for symptom in incident.own}
         return incident.references | {
             key: state for key, state in references.items() if key.rpartition("/")[2] in sources
@@ -169,20 +148,20 @@ class AlertManager:
                 each.alert.subsystem != symptom.signature.subsystem,
             ),
         )
-        incident = next((each for each in alarms_first if _accounts_for(each, symptom, now)), None)
+        incident = next((each for each in alarms_first if accounts_for(each, symptom, now)), None)
         if incident is not None:
             return self._join(incident, symptom, now)
         # Evidence that is not yet enough for an alarm still names the cause of one.
         witnesses = [
             each
             for each in stirring
-            if each.score >= _WITNESS and not self._is_taken(each) and _outranks(each, symptom)
+            if each.score >= _WITNESS and not self._is_taken(each) and outranks(each, symptom)
         ]
-        cause = max(witnesses, key=_precedence, default=symptom)
+        cause = max(witnesses, key=precedence, default=symptom)
         fields, onset, evidence = self._describe(cause, now)
         entry = CATALOGUE[cause.fault]
         alert = self.new_alert(now, severity=entry.severity, score=round(symptom.score, 2), **fields)
-        incident = _Incident(
+        incident = Incident(
             alert, cause.fault, cause.motor, {}, cause, [cause], onset=onset, peak=symptom.score
         )
         self._restart(incident, now)
@@ -193,7 +172,7 @@ class AlertManager:
             incident.own = [cause, symptom]
         return events
 
-    def _join(self, incident: _Incident, symptom: Symptom, now: float) -> list[AlertEvent]:
+    def _join(self, incident: Incident, symptom: Symptom, now: float) -> list[AlertEvent]:
         alert, entry, signature = incident.alert, CATALOGUE[symptom.fault], symptom.signature
         changes: dict[str, Any] = {}
         evidence = None
@@ -212,7 +191,7 @@ class AlertManager:
             evidence = self._reviewer.review(symptom, now).evidence
         if incident.cause is None:  # it is back
             incident.cause = symptom
-        elif may_rename and (is_promoted or _outranks(symptom, incident.cause)):
+        elif may_rename and (is_promoted or outranks(symptom, incident.cause)):
             if not is_same:
                 incident.own, incident.effects = [], incident.effects + incident.own
             incident.cause, incident.fault, incident.motor = symptom, symptom.fault, symptom.motor
@@ -244,7 +223,7 @@ class AlertManager:
             del changes["action"]
         return [self._change(incident, evidence, **changes)] if changes else []
 
-    def _restart(self, incident: _Incident, now: float) -> None:
+    def _restart(self, incident: Incident, now: float) -> None:
         incident.raised_at, incident.reviews_due = now, list(_REVIEW_AGES_S)
 
     def _describe(self, symptom: Symptom, now: float) -> tuple[dict[str, Any], float, Evidence | None]:
@@ -268,7 +247,7 @@ class AlertManager:
         kind, confidence = self._reviewer.classify(symptom, since_onset_s)
         return kind if confidence else so_far
 
-    def _follow(self, incident: _Incident, now: float) -> list[AlertEvent]:
+    def _follow(self, incident: Incident, now: float) -> list[AlertEvent]:
         cause, alert = incident.cause, incident.alert
         assert cause is not None
         incident.effects = [symptom for symptom in incident.effects if symptom.is_raised]
@@ -277,7 +256,7 @@ class AlertManager:
                 symptom.signature.certainty == Certainty.OUTCOME or symptom.fault == "spin"
             ):
                 incident.outcomes[symptom.fault] = now
-        if not any(symptom.is_raised for symptom in incident.own) and not _is_marked(incident):
+        if not any(symptom.is_raised for symptom in incident.own) and not is_marked(incident):
             return [self._close(incident, max(symptom.unsound_at for symptom in incident.own))]
         incident.peak = max(incident.peak, *(symptom.score for symptom in incident.own))
 
@@ -300,12 +279,12 @@ class AlertManager:
             return [self._change(incident, evidence, **changes)]
         return []
 
-    def _change(self, incident: _Incident, evidence: Evidence | None = None, **changes: Any) -> AlertEvent:
+    def _change(self, incident: Incident, evidence: Evidence | None = None, **changes: Any) -> AlertEvent:
         alert = replace(incident.alert, score=round(incident.peak, 2), **changes)
         incident.alert = alert = replace(alert, onset_s=min(alert.onset_s, alert.raised_s))
         return AlertEvent("updated", alert, evidence)
 
-    def _close(self, incident: _Incident, ended_at: float) -> AlertEvent:
+    def _close(self, incident: Incident, ended_at: float) -> AlertEvent:
         self.incidents = [each for each in self.incidents if each is not incident]
         for symptom in incident.effects:
             symptom.is_stale = symptom.is_raised
@@ -317,54 +296,3 @@ def _size(symptom: Symptom) -> dict[str, Any]:
     if symptom.size is None or symptom.unit not in ("share", "m", "m/s", "m/s2", "rad", "rad/s", "T"):
         return {"size": None, "unit": None}
     return {"size": float(f"{symptom.size:.2g}"), "unit": symptom.unit}
-
-
-def _precedence(symptom: Symptom) -> tuple[bool, int, int, float]:
-    severity = CATALOGUE[symptom.fault].severity
-    return severity != "info", symptom.signature.certainty, SEVERITY_RANK[severity], symptom.score
-
-
-def _outranks(symptom: Symptom, other: Symptom) -> bool:
-    """Whether the one is the better name for what the other shows."""
-    # Whatever the sensors say at a blow is its effect, not its cause.
-    if CATALOGUE[other.fault].leaves_a_mark:
-        return symptom.fault == "impact" != other.fault
-    if CATALOGUE[symptom.fault].leaves_a_mark:
-        is_jarred = other.signature.subsystem not in ("propulsion", "control", "power")
-        return is_jarred and other.signature.certainty < Certainty.CERTAIN
-    if CATALOGUE[symptom.fault].severity == "info" or not explains(symptom.fault, other.fault):
-        return False
-    is_mutual = explains(other.fault, symptom.fault)
-    return not is_mutual or symptom.signature.certainty > other.signature.certainty
-
-
-def _is_marked(incident: _Incident) -> bool:
-    return any(CATALOGUE[fault].leaves_a_mark for fault in (incident.fault, *incident.outcomes))
-
-
-def _accounts_for(incident: _Incident, symptom: Symptom, now: float) -> bool:
-    """Whether a new symptom belongs to an open alert, as its effect or as a better name for its cause."""
-    alert, age_s = incident.alert, now - incident.raised_at
-    is_same = alert.subsystem == symptom.signature.subsystem
-    if any(now - at < _AFTERMATH_S and fault != "descent" for fault, at in incident.outcomes.items()):
-        return symptom.signature.subsystem != "custom"
-    if None not in (incident.motor, symptom.motor) and incident.motor != symptom.motor:
-        is_lesser = symptom.signature.certainty < SIGNATURES[incident.fault].certainty
-        return age_s < CORRECTABLE_S or (is_lesser and incident.cause is not None)
-    if SIGNATURES[incident.fault].certainty == Certainty.OUTCOME and age_s >= CORRECTABLE_S:
-        return (
-            incident.fault == symptom.fault and incident.cause is not None and not _is_marked(incident)
-        ) or (incident.fault == "descent" and is_same)
-    if incident.cause is None and CATALOGUE[symptom.fault].severity == "info":
-        return False
-    if incident.fault == symptom.fault == "battery" and symptom.channels[:1] != alert.channels[:1]:
-        return age_s < CORRECTABLE_S
-    if incident.cause is None or alert.severity == "info":
-        return is_same and symptom.signature.certainty != Certainty.OUTCOME
-    if symptom.signature.certainty == Certainty.OUTCOME:  # long after, it is news of its own
-        return age_s < _AFTERMATH_S
-    if symptom.signature.subsystem == "propulsion" and not is_same and age_s > _AFTERMATH_S:
-        return False  # too grave to put down to an old fault
-    return explains(incident.fault, symptom.fault) or (
-        age_s < CORRECTABLE_S and explains(symptom.fault, incident.fault)
-    )

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Protocol
 
 from flightwatch.alerts.alert import Alert, AlertEvent
-from flightwatch.alerts.manager import OpenFault
+from flightwatch.alerts.incident import OpenFault
 from flightwatch.decision.signatures import unusual
 from flightwatch.engine import LINK_TIMEOUT_S, Engine
 from flightwatch.health.briefing import briefing

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from flightwatch.alerts.alert import Alert
-from flightwatch.alerts.manager import OpenFault
+from flightwatch.alerts.incident import OpenFault
 from flightwatch.health import motor_wear
 from flightwatch.health.changes import LAST_FLIGHTS, Series
 from flightwatch.health.checks import CHECKS, ESC_CHECKS, span

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import TypedDict
 
 from flightwatch.alerts.alert import Alert
-from flightwatch.alerts.manager import CORRECTABLE_S
+from flightwatch.alerts.incident import CORRECTABLE_S
 from flightwatch.config import Config
 from flightwatch.engine import Engine
 from flightwatch.evaluation.labels import Label
